@@ -1,0 +1,1 @@
+"""Save, map or turn a site into text."""

@@ -1,0 +1,27 @@
+"""Fixed limits that keep one URL from holding or exhausting a crawl. See docs/guarantees.md."""
+
+MIB = 1 << 20
+
+MAX_PARSE_BYTES = 32 * MIB
+MAX_NESTING = 2_000
+MAX_LINKS_PER_PAGE = 100_000
+MAX_SITEMAP_BYTES = 100 * MIB
+MAX_SITEMAP_URLS = 100_000
+MAX_ROBOTS_BYTES = 500 * 1024
+MAX_HEADER_BYTES = 256 * 1024
+MAX_REDIRECTS = 20
+
+# A body may decompress to the larger of these two.
+MAX_DECODED_BYTES = 256 * MIB
+MAX_DECODED_RATIO = 100
+
+# A transfer is trickling when it averages less than this over one `timeout`.
+MIN_BYTES_PER_SECOND = 100
+# A body that announces no length may be endless, so it gets a size and a time (in `timeout`s).
+MAX_UNANNOUNCED_BYTES = 8 * 1024 * MIB
+MAX_UNANNOUNCED_TIMEOUTS = 30
+
+MAX_CRAWL_DELAY = 60.0
+MAX_RETRY_AFTER = 3600.0
+MAX_PIPELINE_ATTEMPTS = 3
+MAX_PRIORITY = 1_000_000_000

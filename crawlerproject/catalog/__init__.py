@@ -1,0 +1,1 @@
+"""What was fetched: results and the link graph. No Scrapy."""

@@ -1,0 +1,1 @@
+"""Links and text out of bodies. No I/O and no Scrapy."""

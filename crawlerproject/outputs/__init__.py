@@ -1,0 +1,1 @@
+"""What a crawl writes: WARCs, files, text, tables and the report. No Scrapy."""

@@ -1,0 +1,60 @@
+"""Why a URL was not fetched, or not kept: the stable codes of the `reason` column."""
+
+from enum import StrEnum
+
+__all__ = ["Reason"]
+
+
+class Reason(StrEnum):
+    # Decided before any request.
+    INVALID_URL = "invalid_url"
+    UNSUPPORTED_SCHEME = "unsupported_scheme"
+    OUT_OF_SCOPE = "out_of_scope"
+    NOT_ALLOWED = "not_allowed"
+    DENIED = "denied"
+    IGNORED = "ignored"
+    STATIC_ONLY = "static_only"
+    MAX_DEPTH = "max_depth"
+    MAX_URL_LENGTH = "max_url_length"
+    MAX_SLASHES = "max_slashes"
+    MAX_QUEUE = "max_queue"
+    TRAP = "trap"
+    NOFOLLOW = "nofollow"
+    SUFFIX = "suffix"
+    NOT_NEEDED = "not_needed"
+    # Decided at the URL's turn.
+    ROBOTS = "robots"
+    PRIVATE_ADDRESS = "private_address"
+    TYPE = "type"
+    MIN_SIZE = "min_size"
+    MAX_SIZE = "max_size"
+    MAX_PAGES = "max_pages"
+    DROPPED = "dropped"
+    OTHER_WORKER = "other_worker"
+    # Failures.
+    HTTP_ERROR = "http_error"
+    FTP_ERROR = "ftp_error"
+    ROBOTS_UNREACHABLE = "robots_unreachable"
+    DNS = "dns"
+    CONNECTION = "connection"
+    TLS = "tls"
+    PROXY = "proxy"
+    TIMEOUT = "timeout"
+    TRUNCATED = "truncated"
+    BAD_RESPONSE = "bad_response"
+    TOO_LARGE = "too_large"
+    REDIRECT_LOOP = "redirect_loop"
+    TOO_MANY_REDIRECTS = "too_many_redirects"
+    ERROR = "error"
+    # Remarks on a URL that is done.
+    NOT_PARSED = "not_parsed"
+    TOO_MANY_LINKS = "too_many_links"
+    NO_TEXT = "no_text"
+
+    def because(self, detail: object) -> str:
+        """The code with a detail after a colon, on one line."""
+        return f"{self}: {' '.join(str(detail).split())}"
+
+
+def code_of(reason: str) -> str:
+    return reason.partition(":")[0]

@@ -1,0 +1,70 @@
+"""Bytes that stay in memory while small and move to disk once large."""
+
+import io
+import os
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+SPILL_BYTES = 4 << 20
+CHUNK_BYTES = 1 << 20
+
+
+def _discard(file: BinaryIO, path: Path) -> None:
+    with suppress(OSError):
+        file.close()
+    with suppress(OSError):
+        path.unlink()
+
+
+class Spool:
+    """Write it once, then read it any number of times. Its file goes away with the object."""
+
+    __slots__ = ("__weakref__", "_file", "_folder", "_parts", "path", "size")
+
+    def __init__(self, data: bytes = b"", folder: Path | None = None) -> None:
+        self._parts = [data] if data else []
+        self._folder = folder
+        self._file: BinaryIO | None = None
+        self.path: Path | None = None
+        self.size = len(data)
+
+    def write(self, data: bytes) -> None:
+        self.size += len(data)
+        if self._file is not None:
+            self._file.write(data)
+            return
+        self._parts.append(data)
+        if self.size > SPILL_BYTES:
+            descriptor, name = tempfile.mkstemp(prefix="body-", dir=self._folder)
+            self.path = Path(name)
+            self._file = os.fdopen(descriptor, "wb")
+            weakref.finalize(self, _discard, self._file, self.path)
+            self._file.writelines(self._parts)
+            self._parts = []
+
+    def open(self) -> BinaryIO:
+        if self._file is None or self.path is None:
+            return io.BytesIO(self.read())
+        self._file.flush()
+        return self.path.open("rb")
+
+    def read(self, limit: int | None = None) -> bytes:
+        """The first `limit` bytes, or all of them."""
+        if self._file is not None:
+            with self.open() as file:
+                return file.read(-1 if limit is None else limit)
+        if len(self._parts) != 1:
+            self._parts = [b"".join(self._parts)]
+        return self._parts[0][:limit]
+
+    def chunks(self) -> Iterator[bytes]:
+        if self._file is None:
+            yield self.read()
+            return
+        with self.open() as file:
+            while chunk := file.read(CHUNK_BYTES):
+                yield chunk

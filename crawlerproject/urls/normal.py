@@ -1,0 +1,1 @@
+"""Resolve links as browsers do, and tell when two URLs are the same."""
