@@ -1,0 +1,168 @@
+"""What a page says about itself, and two cheap guesses for when it says nothing."""
+
+import datetime
+import html
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from resiliparse.parse.html import HTMLTree
+
+_MAX_FIELD_CHARS = 2_000
+_MIN_CHARS_FOR_LANGUAGE = 100
+_LANGUAGE_SAMPLE_CHARS = 2_000
+
+_DATE_NAMES = (
+    "article:published_time",
+    "datepublished",
+    "dcterms.issued",
+    "dc.date.issued",
+    "dcterms.created",
+    "dcterms.date",
+    "dc.date",
+    "citation_publication_date",
+    "citation_date",
+    "pubdate",
+    "date",
+)
+_AUTHOR_NAMES = ("author", "article:author", "dc.creator", "dcterms.creator", "citation_author")
+_DESCRIPTION_NAMES = ("description", "og:description", "twitter:description", "dc.description")
+_LANGUAGE_NAMES = ("content-language", "dc.language", "og:locale")
+
+_LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*")
+_NUMERIC_DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)|(\d{4})(\d\d)(\d\d)(?!\d)")
+_DATE_IN_PATH = re.compile(r"/((?:19|20)\d\d[-/]\d\d?[-/]\d\d?)(?!\d)")
+_WRITTEN_DATES = ("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y")
+_BLANKS = re.compile("[\\s\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
+# The schema.org types that describe the page itself, rather than its site, publisher or pictures.
+_PAGE_TYPES = re.compile(r"Article|Posting|Page\b|Report|Recipe|Review|HowTo")
+
+
+class Declared(NamedTuple):
+    title: str | None
+    language: str | None
+    date: str | None
+    author: str | None
+    description: str | None
+
+
+def read_declared(tree: HTMLTree) -> Declared:
+    meta = _meta_tags(tree)
+    things = list(_linked_data(tree))
+    pages = [thing for thing in things if _PAGE_TYPES.search(str(thing.get("@type")))]
+
+    def tagged(*names: str) -> list[str | None]:
+        return [meta.get(name) for name in names]
+
+    def linked(key: str) -> list[str]:
+        return [html.unescape(page[key]) for page in pages if isinstance(page.get(key), str)]
+
+    root = tree.document.document_element if tree.document else None
+    languages = [root.getattr("lang"), root.getattr("xml:lang")] if root is not None else []
+    authors = [*(_names(page.get("author"), things) for page in pages), *tagged(*_AUTHOR_NAMES)]
+    return Declared(
+        title=_first([tree.title, *tagged("og:title"), *linked("headline")]) or _heading(tree),
+        language=_first(map(_language, [*languages, *tagged(*_LANGUAGE_NAMES), *linked("inLanguage")])),
+        date=_first(map(_date, [*linked("datePublished"), *tagged(*_DATE_NAMES)]))
+        or _date_of(tree, "time[itemprop=datePublished]"),
+        author=_first(name for name in authors if name and "://" not in name),
+        description=_first([*tagged(*_DESCRIPTION_NAMES), *linked("description")]),
+    )
+
+
+def guess_date(tree: HTMLTree, url: str) -> str | None:
+    """The date in the URL's path, or else that of the first `<time>`."""
+    in_path = _DATE_IN_PATH.search(url.partition("?")[0])
+    return (_date(in_path[1]) if in_path else None) or _date_of(tree, "time[datetime]")
+
+
+def guess_language(text: str) -> str | None:
+    if len(text) < _MIN_CHARS_FOR_LANGUAGE:
+        return None
+    from resiliparse.parse.lang import detect_fast
+
+    language, _ = detect_fast(text[:_LANGUAGE_SAMPLE_CHARS])
+    return _language(language)
+
+
+def _meta_tags(tree: HTMLTree) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for tag in tree.document.query_selector_all("meta[content]") if tree.document else ():
+        if content := (tag.getattr("content") or "").strip():
+            for attribute in ("name", "property", "itemprop", "http-equiv"):
+                if name := tag.getattr(attribute):
+                    found.setdefault(name.strip().lower(), content)
+    return found
+
+
+def _linked_data(tree: HTMLTree) -> Iterator[dict[str, Any]]:
+    selector = 'script[type="application/ld+json" i]'
+    for script in tree.document.query_selector_all(selector) if tree.document else ():
+        try:
+            data = json.loads(script.text or "", strict=False)
+        except (ValueError, RecursionError):
+            continue
+        for thing in _as_list(data):
+            if isinstance(thing, dict):
+                yield thing
+                yield from (part for part in _as_list(thing.get("@graph")) if isinstance(part, dict))
+
+
+def _as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _names(authors: object, things: list[dict[str, Any]]) -> str:
+    """An author is a name, an object with a name, or a reference to such an object."""
+    names = []
+    for author in _as_list(authors):
+        if isinstance(author, dict):
+            reference = author.get("@id")
+            same = (thing for thing in things if reference and thing.get("@id") == reference)
+            author = author.get("name") or next(same, {}).get("name")
+        if isinstance(author, str) and author.strip():
+            names.append(html.unescape(author.strip()))
+    return "; ".join(dict.fromkeys(names))
+
+
+def _heading(tree: HTMLTree) -> str | None:
+    heading = tree.body.query_selector("h1") if tree.body is not None else None
+    return None if heading is None else _first([heading.text])
+
+
+def _first(values: Iterable[str | None]) -> str | None:
+    """The first value that is not blank, as one printable line."""
+    for value in values:
+        if value and (line := _BLANKS.sub(" ", value).strip()):
+            return line[:_MAX_FIELD_CHARS]
+    return None
+
+
+def _language(value: str | None) -> str | None:
+    tag = (value or "").partition(",")[0].strip().replace("_", "-")
+    if not _LANGUAGE_TAG.fullmatch(tag) or tag.lower() == "und":
+        return None
+    language, *subtags = tag.lower().split("-")
+    cased = [part.upper() if len(part) == 2 else part.title() if len(part) == 4 else part for part in subtags]
+    return "-".join([language, *cased])
+
+
+def _date_of(tree: HTMLTree, selector: str) -> str | None:
+    element = tree.body.query_selector(selector) if tree.body is not None else None
+    return None if element is None else _date(element.getattr("datetime"))
+
+
+def _date(value: str | None) -> str | None:
+    if not value:
+        return None
+    if numeric := _NUMERIC_DATE.match(value.strip()):
+        year, month, day = (int(part) for part in numeric.groups() if part)
+        with suppress(ValueError):
+            # Year 1 is how several publishing systems write "not set".
+            return datetime.date(year, month, day).isoformat() if year > 1 else None
+    for layout in _WRITTEN_DATES:
+        with suppress(ValueError):
+            return datetime.datetime.strptime(value.strip(), layout).date().isoformat()
+    return None

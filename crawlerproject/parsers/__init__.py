@@ -1,0 +1,1 @@
+"""The processes that turn pages into text. No Scrapy."""
