@@ -1,0 +1,181 @@
+"""The command line of `crawler crawl`, derived from the option table.
+
+argparse cannot take a pattern that starts with a dash, and reads `--robots off` as a flag and a URL.
+"""
+
+import re
+from collections import deque
+
+from crawlerproject.errors import UsageError
+from crawlerproject.options.gather import nearest_option
+from crawlerproject.options.scalars import SWITCH_WORDS, switch
+from crawlerproject.options.table import GROUPS, OPTIONS, Option
+from crawlerproject.urls.priority import KINDS
+from crawlerproject.version import __version__
+from crawlerproject.wording import nearest, shown
+
+_SHORT = {"-o": "--out", "-s": "--set", "-h": "--help"}
+_FLAGS = {option.flag: option for option in OPTIONS.values()}
+_NEGATIONS = {"--no-" + flag[2:]: option for flag, option in _FLAGS.items() if option.is_switch}
+_RULE_FLAGS = {f"--priority-{kind}": kind for kind in KINDS}
+_ALL_FLAGS = (*_FLAGS, *_NEGATIONS, *_RULE_FLAGS, "--config", "--set", "--help", "--version")
+
+_HELP_WIDTH = 79
+_HELP_INDENT = 28
+_INTRODUCTION = """\
+Examples:
+  crawler crawl https://example.com/docs/
+  crawler crawl example.com --outputs content --max-docs 1000
+  crawler crawl example.com --types image --min-size 30kB --flat -o pictures
+  crawler crawl example.com --priority-regex /news/ 5 --delay 500ms
+  crawler crawl --config crawl.toml
+  crawler crawl -o download/example.com          (resume that crawl)
+
+Usage: crawler crawl [URL...] [options]
+
+A SIZE is written like 30kB or 1.5GiB, a TIME like 90, 500ms or 2h. A flag
+marked ... may be repeated. For a limit, 0 means none."""
+_RULE_HELP = {
+    "regex": "Add a rule for URLs in which regex P is found. Rules apply in the order typed.",
+    "domain": "Add a rule for domain P and its subdomains.",
+    "hostname": "Add a rule for exactly the host P.",
+    "scheme": "Add a rule for URLs of scheme P.",
+}
+_GENERAL_HELP = (
+    ("--config FILE", "Read options from a TOML or JSON file. Flags win over it."),
+    ("-s, --set NAME=VALUE ...", "Set a Scrapy setting. Flags and the config file win over it."),
+    ("--version", "Print the version."),
+    ("-h, --help", "Print this help."),
+)
+
+
+def parse_crawl_arguments(argv: list[str]) -> tuple[dict[str, object], dict[str, str]]:
+    """The spider arguments as typed, and the `-s` settings. `--help` and `--version` print and exit."""
+    line = _CommandLine(argv)
+    return {**line.single, **line.repeated}, line.settings
+
+
+def crawl_help() -> str:
+    sections = [_INTRODUCTION]
+    for title, options in GROUPS.items():
+        rows = [row for option in options for row in _help_rows(option)]
+        sections.append("\n".join([f"{title}:", *(_format_row(*row) for row in rows)]))
+    sections.append("\n".join(["General:", *(_format_row(*row) for row in _GENERAL_HELP)]))
+    return "\n\n".join(sections)
+
+
+class _CommandLine:
+    def __init__(self, argv: list[str]) -> None:
+        self.single: dict[str, object] = {}
+        self.repeated: dict[str, list[object]] = {}
+        self.settings: dict[str, str] = {}
+        self._words = deque(argv)
+        while self._words:
+            word = self._words.popleft()
+            if word == "--":
+                while self._words:
+                    self._append("url", self._words.popleft())
+            elif word.startswith(("-", "\N{EN DASH}", "\N{EM DASH}")):
+                self._read_flag(*_split_flag(word))
+            elif (name := word.partition("=")[0]) in OPTIONS and "=" in word:
+                raise UsageError(f"{name}=... is not a URL; write {OPTIONS[name].flag} VALUE")
+            else:
+                self._append("url", word)
+
+    def _read_flag(self, flag: str, attached: str | None) -> None:
+        if flag in ("--help", "--version"):
+            print(crawl_help() if flag == "--help" else f"crawlerproject {__version__}")
+            raise SystemExit(0)
+        if flag == "--config":
+            if "config" in self.single:
+                raise UsageError("--config can be given only once")
+            self.single["config"] = self._value(flag, attached, "FILE")
+        elif flag == "--set":
+            name, equals, value = self._value("-s", attached, "NAME=VALUE").partition("=")
+            if not name or not equals:
+                raise UsageError(f"-s needs NAME=VALUE, not {shown(name)}")
+            self.settings[name] = value
+        elif flag in _RULE_FLAGS:
+            pattern = self._value(flag, attached, "PATTERN NUMBER")
+            self._append(
+                "priority_rules", [_RULE_FLAGS[flag], pattern, self._value(flag, None, "PATTERN NUMBER")]
+            )
+        elif flag in _NEGATIONS:
+            if attached is not None:
+                raise UsageError(f"{flag} takes no value")
+            self.single[_NEGATIONS[flag].name] = False
+        elif flag in _FLAGS:
+            self._read_option(_FLAGS[flag], attached)
+        else:
+            raise UsageError(f"unknown flag {shown(flag)}; {_advice(flag)}")
+
+    def _read_option(self, option: Option, attached: str | None) -> None:
+        if option.is_switch:
+            if attached is None and self._words and self._words[0].lower() in SWITCH_WORDS:
+                attached = self._words.popleft()
+            try:
+                self.single[option.name] = attached is None or switch(attached)
+            except UsageError as error:
+                raise UsageError(f"{option.name}: {error}") from None
+        elif option.is_list:
+            self._append(option.name, self._value(option.flag, attached, option.metavar))
+        else:
+            self.single[option.name] = self._value(option.flag, attached, option.metavar)
+
+    def _value(self, flag: str, attached: str | None, metavar: str) -> str:
+        if attached is not None:
+            return attached
+        if not self._words or self._words[0].startswith("--") or self._words[0] in _SHORT:
+            raise UsageError(f"{flag} needs a value: {flag} {metavar}")
+        return self._words.popleft()
+
+    def _append(self, name: str, value: object) -> None:
+        self.repeated.setdefault(name, []).append(value)
+
+
+def _split_flag(word: str) -> tuple[str, str | None]:
+    """The long flag, and the value if it is in the same word."""
+    word = re.sub("^[\N{EN DASH}\N{EM DASH}]-?", "--", word)  # pasted from a word processor
+    if word in _SHORT:
+        return _SHORT[word], None
+    if re.match(r"-s[A-Z_]+=|-[so]=", word):
+        return _SHORT[word[:2]], word[2:].removeprefix("=")
+    flag, equals, value = word.partition("=")
+    return flag.replace("_", "-"), value if equals else None
+
+
+def _advice(flag: str) -> str:
+    if flag == "-":
+        return "to read URLs from standard input, write --seeds -"
+    if flag == "-a":
+        return "write --max-depth 3 where Scrapy has -a max_depth=3"
+    name = flag.lstrip("-")
+    option = OPTIONS.get(nearest_option(name) or "")
+    by_spelling = nearest(name, [known[2:] for known in _ALL_FLAGS])
+    if option and not name.startswith(("no-", "priority-", "vers", "hel")):
+        return f"did you mean {'--no-verify-tls' if name == 'insecure' else option.flag}?"
+    return f"did you mean --{by_spelling}?" if by_spelling else "see crawler crawl --help"
+
+
+def _help_rows(option: Option) -> list[tuple[str, str]]:
+    if option.is_switch:
+        usage = f"--[no-]{option.flag[2:]}"
+    else:
+        usage = f"{option.flag} {option.metavar}" + (" ..." if option.is_list else "")
+    usage = "".join(f"{short}, " for short, flag in _SHORT.items() if flag == option.flag) + usage
+    default = f" [default: {option.shown_default}]" if option.shown_default else ""
+    rows = [(usage, option.help.replace("`", "") + default)]
+    if option.name == "priority_rules":
+        rows += [(f"{flag} P N ...", _RULE_HELP[kind]) for flag, kind in _RULE_FLAGS.items()]
+    return rows
+
+
+def _format_row(usage: str, meaning: str) -> str:
+    import textwrap
+
+    margin = " " * _HELP_INDENT
+    body = textwrap.fill(
+        meaning, _HELP_WIDTH, initial_indent=margin, subsequent_indent=margin, break_on_hyphens=False
+    )
+    head = f"  {usage}  "
+    return head + body[len(head) :] if len(head) <= _HELP_INDENT else f"{head.rstrip()}\n{body}"

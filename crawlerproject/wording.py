@@ -1,0 +1,37 @@
+"""Pieces of one-line error messages about what the user typed."""
+
+import re
+from collections.abc import Iterable
+
+_LONGEST_SHOWN = 80
+
+
+def without_passwords(text: str) -> str:
+    """Hide `user:password@`, also where the URL around it is mistyped."""
+    text = re.sub(r"://[^\s@:/]*(?::[^\s]*)?@", "://***@", text)
+    return re.sub(r"(?<![^\s'\"])[^\s'\"@:/]+:(?!//\*\*\*@)[^\s]*@", "***@", text)
+
+
+def shown(value: object) -> str:
+    """Quote a value: short, on one line, with no password and no terminal escape."""
+    text = without_passwords(str(value)[:4096])
+    if len(text) > _LONGEST_SHOWN:
+        text = text[:_LONGEST_SHOWN] + "..."
+    return "'" + "".join(c if c.isprintable() else repr(c)[1:-1] for c in text) + "'"
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    import difflib
+
+    by_folded = {name.lower(): name for name in known}
+    word = word.lower()[:_LONGEST_SHOWN]
+    found = difflib.get_close_matches(word, by_folded, n=1, cutoff=0.65)
+    if not found and len(word) >= 3:
+        found = sorted((name for name in by_folded if word in name), key=len)
+    return by_folded[found[0]] if found else None
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """The end of a message, or nothing if no known word is close."""
+    found = nearest(word, known)
+    return f"; did you mean {found}?" if found else ""
