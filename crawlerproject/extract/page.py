@@ -1,0 +1,182 @@
+"""Read the links of an HTML page or an SVG image."""
+
+import codecs
+import re
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+
+from crawlerproject.extract import places
+from crawlerproject.extract.charset import decode, html_encoding
+from crawlerproject.extract.css import css_urls
+from crawlerproject.extract.links import (
+    FILE,
+    LINK,
+    MAX_TEXT_LENGTH,
+    LinkList,
+    Mention,
+    Reading,
+    Role,
+    tidy_text,
+)
+from crawlerproject.extract.nesting import check_nesting
+from crawlerproject.extract.places import Attributes, keyword
+from crawlerproject.urls.normal import URL_PADDING
+
+MAX_INNER_DOCUMENTS = 4
+_MAX_TITLE_LENGTH = 1000
+
+# Each selector costs a test on every element, so the rare ones join only when the source hints at them.
+_USUAL = "[href],[src],[style],[background],meta,style,title"
+_RARE_ELEMENTS = "img,source,video,object,param,iframe,link,template,noframes,noembed,[cite],[manifest]"
+_LAZY = ",".join(f"[{name}]" for name in places.LAZY_ATTRIBUTES)
+_PAINT = ",".join(f'[{name}*="("]' for name in places.SVG_PAINT_ATTRIBUTES)
+_LAZY_HINT = re.compile(rb"data-(?:src|lazy|original|bg|background|poster)")
+
+_SELF_CLOSED = re.compile(rb"<(script|style|title|textarea|iframe|noframes|template|a)(\s[^<>]*)?/>")
+# The mention's href is the markup of a document within the document.
+_INNER_DOCUMENT: Role = ("document", False)
+
+
+@dataclass
+class _Findings:
+    """What one walk over a document met. Links wait unresolved, since a base element may come last."""
+
+    text_budget: int
+    mentions: dict[Mention, None] = field(default_factory=dict)
+    base_href: str | None = None
+    title: str | None = None
+    robots: list[str] = field(default_factory=list)
+    has_inner_documents: bool = False
+
+
+def read_page(url: str, body: bytes, content_type: str | None, links: LinkList) -> tuple[Reading, list[str]]:
+    """The page's reading, with its links added to those in `links`, and its meta robots values."""
+    encoding, guessed = html_encoding(body, content_type)
+    markup = body.removeprefix(codecs.BOM_UTF8) if encoding == "utf-8" else decode(body, encoding).encode()
+    if is_xml(content_type):
+        sheets = places.stylesheet_instructions(markup[:4096].decode(errors="replace"))
+        links.add(((sheet.href, FILE, "", False) for sheet in sheets), url, encoding)
+        # To the HTML parser `<script/>` is a start tag, which would swallow the rest of the page.
+        markup = _SELF_CLOSED.sub(rb"<\1\2></\1>", markup)
+    found = _collect(markup, url, encoding, links, depth=0)
+    reading = links.reading()
+    reading.title, reading.encoding, reading.encoding_guessed = found.title or None, encoding, guessed
+    return reading, found.robots
+
+
+def is_xml(content_type: str | None) -> bool:
+    return "xml" in (content_type or "").partition(";")[0].lower()
+
+
+def _collect(markup: bytes, url: str, encoding: str, links: LinkList, depth: int) -> _Findings:
+    check_nesting(markup)
+    found = _Findings(text_budget=4 * len(markup))
+    root = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS).root
+    if root is not None:
+        _walk(root, _selector(markup), found)
+    base = places.base_url(found.base_href, url, encoding)
+    # An empty href or a bare fragment names the page itself, unless a base element moves it.
+    mentions = [mention for mention in found.mentions if mention[0] or base != url]
+    start = 0
+    if found.has_inner_documents:
+        for index, (source, role, _, _) in enumerate(mentions):
+            if role is _INNER_DOCUMENT:
+                links.add(mentions[start:index], base, encoding)
+                start = index + 1
+                if depth < MAX_INNER_DOCUMENTS:
+                    _collect(source.encode(), base, encoding, links, depth + 1)
+    links.add(mentions[start:], base, encoding)
+    return found
+
+
+def _selector(markup: bytes) -> str:
+    selectors = [_USUAL, _RARE_ELEMENTS]
+    if _LAZY_HINT.search(markup):
+        selectors.append(_LAZY)
+    if b"<svg" in markup:
+        selectors.append(_PAINT)
+    return f":is({','.join(selectors)})"
+
+
+def _walk(root: LexborNode, selector: str, found: _Findings) -> None:
+    mentions = found.mentions
+    # A stack rather than recursion, since templates may nest as deep as any element.
+    pending = [iter(root.css(selector))]
+    while pending:
+        for node in pending[-1]:
+            tag, attributes = node.tag, node.attributes
+            if tag == "a" and "href" in attributes and _SPECIAL_ON_ANCHOR.isdisjoint(attributes):
+                # Nearly every link comes this way.
+                href = (attributes["href"] or "").partition("#")[0].strip(URL_PADDING)
+                mentions[href, LINK, _anchor_text(node, found), False] = None
+                continue
+            _note_element(node, (tag or "").lower(), attributes, found, is_inert=len(pending) > 1)
+            if tag == "template" and (contents := node.template_fragments()):
+                pending.append(iter(contents[0].css(selector)))
+                break
+        else:
+            pending.pop()
+
+
+_SPECIAL_ON_ANCHOR = places.URL_ATTRIBUTES - {"href"} | {"rel"}
+
+
+def _note_element(
+    node: LexborNode, tag: str, attributes: Attributes, found: _Findings, is_inert: bool
+) -> None:
+    nofollow = "nofollow" in keyword(attributes, "rel").replace(",", " ").split()
+    for name, value in attributes.items():
+        if name in places.URL_ATTRIBUTES and (place := places.place_of(tag, name, attributes)):
+            role, syntax = place
+            text = ""
+            if tag == "a" and role is LINK:
+                text = _anchor_text(node, found)
+            elif tag in ("area", "img"):
+                text = tidy_text(attributes.get("alt") or "")
+            for span in syntax(value or ""):
+                href = span.href.partition("#")[0].strip(URL_PADDING)
+                if href or role is LINK:
+                    found.mentions[href, role, text, nofollow] = None
+    if tag == "style":
+        for span in css_urls(node.text()):
+            if href := span.href.partition("#")[0].strip(URL_PADDING):
+                found.mentions[href, FILE, "", False] = None
+    elif tag in ("iframe", "noframes", "noembed"):
+        if source := attributes.get("srcdoc") if tag == "iframe" else node.text():
+            found.mentions[source, _INNER_DOCUMENT, "", False] = None
+            found.has_inner_documents = True
+    elif not is_inert:
+        _note_metadata(node, tag, attributes, found)
+
+
+def _note_metadata(node: LexborNode, tag: str, attributes: Attributes, found: _Findings) -> None:
+    if tag == "base" and found.base_href is None and "href" in attributes:
+        found.base_href = attributes["href"] or ""
+    elif tag == "meta" and keyword(attributes, "name") == "robots":
+        found.robots.append(keyword(attributes, "content"))
+    elif tag == "title" and found.title is None and not _is_in_svg(node):
+        found.title = tidy_text(node.text(), _MAX_TITLE_LENGTH)
+
+
+def _is_in_svg(node: LexborNode) -> bool:
+    parent = node.parent
+    while parent is not None and parent.tag != "svg":
+        parent = parent.parent
+    return parent is not None
+
+
+def _anchor_text(node: LexborNode, found: _Findings) -> str:
+    # Anchors nested in each other would each copy the same text.
+    if found.text_budget < 0:
+        return ""
+    text = node.text_lexbor() or ""
+    if len(text) > MAX_TEXT_LENGTH:
+        found.text_budget -= len(text)
+        text = tidy_text(text)
+    else:
+        text = " ".join(text.split())
+    if text or node.first_child is None:
+        return text
+    image = node.css_first("img[alt]")
+    return "" if image is None else tidy_text(image.attributes["alt"] or "")
