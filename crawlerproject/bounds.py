@@ -14,6 +14,7 @@ MAX_REDIRECTS = 20
 # A body may decompress to the larger of these two.
 MAX_DECODED_BYTES = 256 * MIB
 MAX_DECODED_RATIO = 100
+MAX_CODINGS = 5
 
 # A transfer is trickling when it averages less than this over one `timeout`.
 MIN_BYTES_PER_SECOND = 100

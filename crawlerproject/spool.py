@@ -46,6 +46,11 @@ class Spool:
             self._file.writelines(self._parts)
             self._parts = []
 
+    def flush(self) -> None:
+        """Let a full disk show now, to the writer, and not later to a reader."""
+        if self._file is not None:
+            self._file.flush()
+
     def open(self) -> BinaryIO:
         if self._file is None or self.path is None:
             return io.BytesIO(self.read())

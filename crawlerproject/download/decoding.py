@@ -1,0 +1,43 @@
+"""Fill an exchange's content without holding up the event loop."""
+
+import asyncio
+from contextlib import suppress
+
+from crawlerproject.download.errors import Failed, Refused, StorageError, Truncated
+from crawlerproject.download.transfer import Transfer
+from crawlerproject.exchange import Exchange
+from crawlerproject.extract.codings import Decoded, DecodedTooLarge, decode_and_judge, size_limit
+from crawlerproject.reasons import Reason
+from crawlerproject.spool import SPILL_BYTES
+
+_INLINE_BYTES = 256 * 1024
+
+
+async def fill_content(exchange: Exchange, transfer: Transfer, coding: str, max_size: int) -> None:
+    try:
+        decoded = await _decode(exchange, transfer, coding, max_size)
+    except DecodedTooLarge as error:
+        raise Refused(Reason.TOO_LARGE.because(error)) from None
+    except OSError as error:
+        raise StorageError(error) from error
+    exchange.content = decoded.content
+    if decoded.flaw == "corrupt":
+        raise Failed(Reason.BAD_RESPONSE.because("the compressed body is corrupt"))
+    # With no length and no chunks, this is the only sign that the connection broke.
+    if decoded.flaw == "cut" and transfer.ends_with_connection:
+        exchange.truncated = "disconnect"
+        raise Truncated(Reason.TRUNCATED.because("the compressed body has no end"))
+
+
+async def _decode(exchange: Exchange, transfer: Transfer, coding: str, max_size: int) -> Decoded:
+    body, folder = exchange.body, transfer.capture.spool_folder
+    limit = min(size_limit(body), max_size) if max_size else size_limit(body)
+    if body.size <= _INLINE_BYTES:
+        with suppress(DecodedTooLarge):
+            return decode_and_judge(body, coding, folder, min(limit, SPILL_BYTES))
+
+    def checkpoint() -> None:
+        if transfer.error is not None:
+            raise transfer.error
+
+    return await asyncio.to_thread(decode_and_judge, body, coding, folder, limit, checkpoint)

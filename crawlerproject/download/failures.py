@@ -1,0 +1,79 @@
+"""What libcurl's error codes mean to a crawl."""
+
+import re
+
+import pycurl
+
+from crawlerproject.download.errors import (
+    VERIFY_HINT,
+    CannotConnect,
+    DownloadError,
+    Failed,
+    HostNotFound,
+    Interrupted,
+    TimedOut,
+    explain,
+)
+from crawlerproject.download.plan import Plan
+from crawlerproject.reasons import Reason
+
+# pycurl has no names for these.
+_E_WEIRD_SERVER_REPLY = 8
+_E_PEER_FAILED_VERIFICATION = 60
+_E_PROXY = 97
+_E_TOO_LARGE = 100
+
+# libcurl gives these for heads that browsers accept.
+STRICTNESS = {
+    pycurl.E_UNSUPPORTED_PROTOCOL,
+    _E_WEIRD_SERVER_REPLY,
+    pycurl.E_BAD_CONTENT_ENCODING,
+    _E_TOO_LARGE,
+}
+
+_MEANINGS: dict[int, tuple[type[DownloadError], Reason]] = {
+    pycurl.E_URL_MALFORMAT: (Failed, Reason.INVALID_URL),
+    pycurl.E_COULDNT_RESOLVE_PROXY: (HostNotFound, Reason.PROXY),
+    pycurl.E_COULDNT_RESOLVE_HOST: (HostNotFound, Reason.DNS),
+    pycurl.E_COULDNT_CONNECT: (CannotConnect, Reason.CONNECTION),
+    pycurl.E_INTERFACE_FAILED: (Failed, Reason.CONNECTION),
+    pycurl.E_OPERATION_TIMEDOUT: (TimedOut, Reason.TIMEOUT),
+    pycurl.E_SSL_CONNECT_ERROR: (Interrupted, Reason.TLS),
+    pycurl.E_SSL_CACERT_BADFILE: (Failed, Reason.TLS),
+    _E_PROXY: (Interrupted, Reason.PROXY),
+    **dict.fromkeys(STRICTNESS, (Failed, Reason.BAD_RESPONSE)),
+}
+_ELAPSED = re.compile(r" after \d+ ms")  # would make each reason differ from the next
+
+
+def without_passwords(text: str, plan: Plan) -> str:
+    for password in filter(None, plan.passwords):
+        text = text.replace(password, "***")
+    return text
+
+
+def failure_for(error: pycurl.error, plan: Plan, is_connected: bool, tunnel_status: int) -> DownloadError:
+    code, message = error.args[0], error.args[-1]
+    message = without_passwords(_ELAPSED.sub("", str(message or pycurl.easy_strerror(code))), plan)
+    if code == _E_PEER_FAILED_VERIFICATION:
+        return Failed(f"{explain(Reason.TLS, message)}; {VERIFY_HINT}")
+    if tunnel_status >= 300:
+        kind = Interrupted if tunnel_status >= 500 or tunnel_status in (408, 429) else Failed
+        return kind(Reason.PROXY.because(f"it answered {tunnel_status} to CONNECT"))
+    if plan.is_proxied and not is_connected and "proxy" in message.lower() and "Unsupported" in message:
+        # libcurl's message would quote the proxy's URL.
+        return Failed(Reason.PROXY.because("its address is not a valid HTTP or SOCKS URL"))
+    meaning, reason = _MEANINGS.get(code, (Interrupted, Reason.CONNECTION))
+    if plan.is_proxied and not is_connected and reason is Reason.CONNECTION:
+        reason = Reason.PROXY
+    return meaning(explain(reason, message))
+
+
+def ftp_failure(reply: bytes, plan: Plan) -> DownloadError:
+    kind = Interrupted if reply.startswith(b"4") else Failed
+    return kind(explain(Reason.FTP_ERROR, without_passwords(reply.decode(errors="replace"), plan)))
+
+
+def is_bare_tls_close(message: object) -> bool:
+    """Many servers close without TLS's own farewell, and browsers take that for the end."""
+    return "unexpected eof while reading" in str(message)

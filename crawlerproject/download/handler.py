@@ -1,0 +1,168 @@
+"""A Scrapy download handler for http, https, ftp and ftps, on libcurl."""
+
+import logging
+import time
+from functools import lru_cache
+from ipaddress import ip_address
+from typing import Self
+from weakref import WeakKeyDictionary
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured, StopDownload
+from scrapy.http import Headers, Response
+from scrapy.utils.asyncio import is_asyncio_available
+
+from crawlerproject import bounds
+from crawlerproject.download import compat
+from crawlerproject.download.capture import Capture
+from crawlerproject.download.client import Client, IsFolder, is_listing
+from crawlerproject.download.decoding import fill_content
+from crawlerproject.download.errors import Cancelled, Refused, Truncated
+from crawlerproject.download.head import Head
+from crawlerproject.download.plan import Planner
+from crawlerproject.download.transfer import Transfer
+from crawlerproject.exchange import Exchange
+from crawlerproject.reasons import Reason
+
+logger = logging.getLogger(__name__)
+
+_clients: WeakKeyDictionary[Crawler, Client] = WeakKeyDictionary()
+_parse_address = lru_cache(maxsize=1024)(ip_address)
+
+
+class CurlDownloadHandler:
+    """Acts as a stock handler, unless `request.meta["capture"]` holds a Capture."""
+
+    lazy = True
+
+    def __init__(self, crawler: Crawler) -> None:
+        if not is_asyncio_available():
+            raise NotConfigured(f"{type(self).__name__} needs the asyncio reactor, or no reactor")
+        settings = crawler.settings
+        self._crawler = crawler
+        self._timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
+        self._max_size = settings.getint("DOWNLOAD_MAXSIZE")
+        self._warn_size = settings.getint("DOWNLOAD_WARNSIZE")
+        self._fail_on_dataloss = settings.getbool("DOWNLOAD_FAIL_ON_DATALOSS")
+        self._planner = Planner(settings)
+        # Scrapy builds a handler for each scheme.
+        if crawler not in _clients:
+            _clients[crawler] = Client(settings)
+        self._client = _clients[crawler]
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def close(self) -> None:
+        _clients.pop(self._crawler, None)
+        await self._client.close()
+
+    async def download_request(self, request: Request) -> Response:
+        meta = request.meta
+        capture: Capture = meta.get("capture") or Capture(decode=False)
+        if capture.cancelled:
+            raise Cancelled
+        plan = self._planner.plan(request, capture)
+        max_size = meta.get("download_maxsize", self._max_size)
+        observer = _Observer(self._crawler, request, max_size, meta.get("download_warnsize", self._warn_size))
+        timeout = float(meta.get("download_timeout", self._timeout) or 0)
+        transfer = Transfer(request.url, request.method, capture, timeout, observer)
+        if request.method != "HEAD" and not plan.is_ftp:
+            transfer.request_body = request.body
+        capture.received = 0
+        capture.abort = transfer.cancel
+        try:
+            try:
+                await self._client.fetch(transfer, plan)
+            finally:
+                if exchange := transfer.finish():
+                    exchange.listing = plan.is_ftp and is_listing(plan.url)
+                    capture.exchanges.append(exchange)
+            if isinstance(transfer.error, IsFolder):
+                return Response(request.url, status=301, headers={"Location": transfer.error.url})
+            return await self._respond(request, transfer, exchange, observer)
+        finally:
+            capture.abort = None
+            # Ends a decoding thread, and drops the real error: the cycle through its traceback
+            # would keep spooled files on disk.
+            transfer.error = Cancelled()
+
+    async def _respond(
+        self, request: Request, transfer: Transfer, exchange: Exchange | None, observer: "_Observer"
+    ) -> Response:
+        may_be_partial = not request.meta.get("download_fail_on_dataloss", self._fail_on_dataloss)
+        is_partial = may_be_partial and isinstance(transfer.error, Truncated)
+        stop = transfer.error if isinstance(transfer.error, StopDownload) else None
+        if is_partial or stop:
+            transfer.error = None
+        if transfer.error is not None:
+            raise transfer.error
+        assert exchange is not None and transfer.head is not None
+        headers = observer.headers
+        decode = transfer.capture.decode
+        if decode and (coding := exchange.headers.get("content-encoding")) is not None:
+            del headers[b"Content-Encoding"]
+            try:
+                await fill_content(exchange, transfer, coding, observer.max_size)
+            except Truncated:
+                if not (may_be_partial or stop):
+                    raise
+                is_partial = stop is None
+        is_on_disk_only = decode and exchange.content.size > bounds.MAX_PARSE_BYTES
+        return compat.make_response(
+            url=request.url,
+            status=exchange.status,
+            headers=headers,
+            body=b"" if is_on_disk_only else exchange.content.read(),
+            flags=["dataloss"] if is_partial else None,
+            ip_address=_parse_address(exchange.address) if exchange.address else None,
+            protocol=transfer.head.protocol,
+            stop_download=stop,
+        )
+
+
+class _Observer:
+    """Scrapy's side of a transfer: signals, size limits and latency."""
+
+    headers: Headers
+
+    def __init__(self, crawler: Crawler, request: Request, max_size: int, warn_size: int) -> None:
+        self.max_size = max_size
+        self._warn_size = warn_size
+        self._crawler = crawler
+        self._request = request
+        self._started = time.monotonic()
+        self._reports_bytes = compat.has_listeners(crawler, signals.bytes_received)
+
+    def on_head(self, head: Head, expected: int | None) -> None:
+        self._request.meta["download_latency"] = time.monotonic() - self._started
+        self.headers = compat.headers_from(head.fields)
+        if compat.has_listeners(self._crawler, signals.headers_received):
+            self._send(signals.headers_received, headers=self.headers, body_length=head.length)
+        if expected:
+            self._check_size(expected, is_announced=True)
+
+    def on_body(self, data: bytes, received: int) -> None:
+        if self._reports_bytes:
+            self._send(signals.bytes_received, data=data)
+        self._check_size(received, is_announced=False)
+
+    def _send(self, signal: object, **details: object) -> None:
+        if stop := compat.check_stop_download(signal, self._crawler, self._request, **details):
+            raise stop
+
+    def _check_size(self, size: int, is_announced: bool) -> None:
+        # With a capture, the caller reports refusals, and a large body costs no memory.
+        if self.max_size and size > self.max_size:
+            if "capture" not in self._request.meta:
+                logger.warning(
+                    compat.get_maxsize_msg(size, self.max_size, self._request, expected=is_announced)
+                )
+            raise Refused(Reason.TOO_LARGE.because(f"more than {self.max_size} bytes (DOWNLOAD_MAXSIZE)"))
+        if self._warn_size and size > self._warn_size and "capture" not in self._request.meta:
+            logger.warning(
+                compat.get_warnsize_msg(size, self._warn_size, self._request, expected=is_announced)
+            )
+            self._warn_size = 0

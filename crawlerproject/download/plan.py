@@ -1,0 +1,181 @@
+"""Turn a Scrapy request into libcurl's options."""
+
+import base64
+import os
+import re
+import ssl
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote, unquote
+
+import pycurl
+from scrapy import Request
+from scrapy.settings import BaseSettings
+from scrapy.utils.httpobj import urlparse_cached
+
+from crawlerproject.download.capture import Capture
+from crawlerproject.download.errors import Failed, UnsupportedScheme, explain
+from crawlerproject.download.proxies import EnvironmentProxies
+from crawlerproject.reasons import Reason
+
+Options = list[tuple[int, Any]]
+
+_UNSENDABLE = re.compile(r"[^\x21-\x7e]+")
+_ONE_LINE = bytes.maketrans(b"\0\r\n", b"   ")
+_CURL_DEFAULTS = (b"Accept", b"Content-Type", b"Expect", b"User-Agent")
+_SYSTEM_BUNDLES = (
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/tls/certs/ca-bundle.crt",
+    "/etc/ssl/cert.pem",
+)
+
+
+@dataclass(slots=True)
+class Plan:
+    url: str
+    is_ftp: bool
+    headers: list[bytes]
+    # Beyond the common options. A handle serves again while both lists stay the same.
+    route: Options  # how to reach the host
+    message: Options  # what to ask of it
+    is_proxied: bool
+    passwords: list[str]  # to be kept out of reasons
+
+
+def common_options(settings: BaseSettings) -> Options:
+    """A value of None unsets the option."""
+    options: Options = [
+        (pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS | pycurl.PROTO_FTP | pycurl.PROTO_FTPS),
+        (pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1),
+        (pycurl.PATH_AS_IS, 1),
+        (pycurl.NOSIGNAL, 1),
+        (pycurl.BUFFERSIZE, 512 * 1024),
+        (pycurl.FTP_SKIP_PASV_IP, 1),
+        # The environment is read by us, because the address guard must know of a proxy beforehand.
+        (pycurl.PROXY, ""),
+        (pycurl.NOPROXY, ""),
+        # Transfer has the clock.
+        (pycurl.CONNECTTIMEOUT, 86_400),
+    ]
+    if not settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"):
+        checks = (pycurl.SSL_VERIFYPEER, pycurl.SSL_VERIFYHOST)
+        proxy_checks = (pycurl.PROXY_SSL_VERIFYPEER, pycurl.PROXY_SSL_VERIFYHOST)
+        return options + [(check, 0) for check in checks + proxy_checks]
+    file, folder = _authorities()
+    options += [(pycurl.CAINFO, file), (pycurl.CAPATH, folder)]
+    return [*options, (pycurl.PROXY_CAINFO, file), (pycurl.PROXY_CAPATH, folder)]
+
+
+def _authorities() -> tuple[str | None, str | None]:
+    """A file or a folder, never both: with both, libcurl parses the file again for each connection."""
+    if file := os.environ.get("SSL_CERT_FILE"):
+        return file, None
+    if folder := os.environ.get("SSL_CERT_DIR"):
+        return None, folder
+    for file in (*_SYSTEM_BUNDLES, ssl.get_default_verify_paths().cafile):
+        if file and os.path.isfile(file):
+            return file, None
+    import certifi
+
+    return certifi.where(), None
+
+
+class Planner:
+    def __init__(self, settings: BaseSettings) -> None:
+        self._environment = EnvironmentProxies()
+        self._bind_address = settings.get("DOWNLOAD_BIND_ADDRESS")
+        self._ftp_login = (settings.get("FTP_USER"), settings.get("FTP_PASSWORD"))
+
+    def plan(self, request: Request, capture: Capture) -> Plan:
+        url = request.url
+        scheme = url[: url.find(":")].lower()
+        if scheme not in ("http", "https", "ftp", "ftps"):
+            raise UnsupportedScheme(explain(Reason.UNSUPPORTED_SCHEME, scheme))
+        try:
+            proxy = self._proxy_for(request, scheme)
+            url = _UNSENDABLE.sub(lambda match: quote(match[0]), url)
+        except ValueError as error:
+            raise Failed(explain(Reason.INVALID_URL, error)) from None
+        plan = Plan(url, scheme.startswith("ftp"), [], [], [], bool(proxy), [])
+        if proxy:
+            _add_proxy(plan, proxy, request.headers.get(b"Proxy-Authorization"))
+        if bind := request.meta.get("bindaddress") or self._bind_address:
+            host, port = (bind, 0) if isinstance(bind, str) else bind
+            plan.route += [(pycurl.INTERFACE, f"host!{host}"), (pycurl.LOCALPORT, port)]
+        if request.method == "HEAD":
+            plan.message.append((pycurl.NOBODY, 1))
+        if plan.is_ftp:
+            self._add_ftp_login(plan, request, capture)
+        else:
+            _add_headers(plan, request, capture)
+            _add_method(plan, request)
+        return plan
+
+    def _proxy_for(self, request: Request, scheme: str) -> str | None:
+        if "proxy" in request.meta or not self._environment:
+            return request.meta.get("proxy")
+        parts = urlparse_cached(request)
+        return self._environment.proxy_for(scheme, parts.hostname or "", parts.port)
+
+    def _add_ftp_login(self, plan: Plan, request: Request, capture: Capture) -> None:
+        parts = urlparse_cached(request)
+        user, password = self._ftp_login
+        if capture.credentials:
+            user, password = capture.credentials
+        elif parts.username:
+            user, password = unquote(parts.username), unquote(parts.password or "")
+        else:
+            user, password = request.meta.get("ftp_user", user), request.meta.get("ftp_password", password)
+        if re.search(r"[\0\r\n]", user + password):
+            raise Failed(Reason.FTP_ERROR.because("the login holds a control character"))
+        plan.message += [(pycurl.USERNAME, user.encode()), (pycurl.PASSWORD, password.encode())]
+        if user != "anonymous":
+            plan.passwords.append(password)
+
+
+def _add_proxy(plan: Plan, proxy: str, authorization: bytes | None) -> None:
+    plan.route.append((pycurl.PROXY, proxy.encode()))
+    if password := proxy.split("://", 1)[-1].rpartition("@")[0].partition(":")[2]:
+        plan.passwords += [password, unquote(password)]
+    if plan.is_ftp:
+        plan.route.append((pycurl.HTTPPROXYTUNNEL, 1))
+    if authorization is None:
+        return
+    # Scrapy's proxy middleware moves the login to this header, which SOCKS would not see.
+    kind, _, token = authorization.partition(b" ")
+    if kind.lower() == b"basic":
+        user, _, secret = base64.b64decode(token).partition(b":")
+        plan.route += [(pycurl.PROXYUSERNAME, user), (pycurl.PROXYPASSWORD, secret)]
+    else:
+        line = b"Proxy-Authorization: " + authorization.translate(_ONE_LINE)
+        plan.route.append((pycurl.PROXYHEADER, [line]))
+
+
+def _add_headers(plan: Plan, request: Request, capture: Capture) -> None:
+    fields: dict[bytes, list[bytes]] = dict(dict.items(request.headers))
+    fields.pop(b"Proxy-Authorization", None)
+    fields.pop(b"Content-Length", None)
+    if capture.credentials:
+        fields.setdefault(
+            b"Authorization", [b"Basic " + base64.b64encode(":".join(capture.credentials).encode())]
+        )
+    if capture.cookies is not None:
+        plan.message += [(pycurl.SHARE, capture.cookies.share), (pycurl.COOKIEFILE, "")]
+        if given := fields.pop(b"Cookie", None):  # joins the jar's, in one header
+            plan.message.append((pycurl.COOKIE, b"; ".join(given).translate(_ONE_LINE)))
+    # To libcurl, "Name;" is a header without a value, and "Name:" turns off one of its own.
+    plan.headers = [
+        (name + b": " + value if value else name + b";").translate(_ONE_LINE)
+        for name, values in fields.items()
+        for value in values
+    ]
+    plan.headers += [name + b":" for name in _CURL_DEFAULTS if not fields.get(name)]
+
+
+def _add_method(plan: Plan, request: Request) -> None:
+    method = request.method
+    if method == "HEAD" or (method == "GET" and not request.body):
+        return
+    if request.body or method in ("POST", "PUT", "PATCH"):
+        plan.message += [(pycurl.POSTFIELDSIZE_LARGE, len(request.body)), (pycurl.POSTFIELDS, request.body)]
+    plan.message.append((pycurl.CUSTOMREQUEST, method.encode().translate(_ONE_LINE)))

@@ -1,0 +1,207 @@
+"""One download as it arrives: its bytes, its limits and its clock. Knows no socket."""
+
+import asyncio
+import re
+import time
+from typing import Any, Protocol
+
+from crawlerproject import bounds
+from crawlerproject.download.capture import Capture
+from crawlerproject.download.chunked import BadChunk, Dechunker
+from crawlerproject.download.errors import (
+    Cancelled,
+    Failed,
+    Refused,
+    StorageError,
+    TimedOut,
+    Truncated,
+    explain,
+)
+from crawlerproject.download.head import Head, parse_head
+from crawlerproject.exchange import Exchange
+from crawlerproject.reasons import Reason, code_of
+from crawlerproject.spool import Spool
+
+_PROXY_LOGIN = re.compile(rb"^Proxy-Authorization:.*\n", re.IGNORECASE | re.MULTILINE)
+
+
+class Observer(Protocol):
+    """Either method may raise to end the transfer."""
+
+    def on_head(self, head: Head, expected: int | None) -> None: ...
+
+    def on_body(self, data: bytes, received: int) -> None: ...
+
+
+class Transfer:
+    """Methods that are fed bytes raise to end the transfer; the feeder hands that to `stop`."""
+
+    def __init__(self, url: str, method: str, capture: Capture, timeout: float, observer: Observer) -> None:
+        self.url = url
+        self.method = method
+        self.capture = capture
+        self.error: Exception | None = None
+        self.waiter: asyncio.Future[Any] | None = None  # what the feeder awaits; `stop` wakes it
+        self.address: str | None = None
+        self.request_head = b""
+        self.request_body = b""
+        self.head: Head | None = None
+        self.head_bytes = 0
+        self.expected: int | None = None
+        self.is_complete = False
+        self.body = self._wire = Spool(folder=capture.spool_folder)
+        self._dechunker: Dechunker | None = None
+        self._observer = observer
+        self._is_sent = False
+        self._started = time.time()
+        self._timeout = timeout
+        self._quota = bounds.MIN_BYTES_PER_SECOND * timeout
+        self._moved = 0  # bytes since `_last_progress`
+        self._last_progress = self._body_began = time.monotonic()
+        self._timer = asyncio.get_running_loop().call_later(timeout, self._check_clock) if timeout else None
+
+    @property
+    def ends_with_connection(self) -> bool:
+        return self.head is not None and self.expected is None and self._dechunker is None
+
+    def stop(self, error: Exception) -> None:
+        if self.error is None:
+            self.error = error
+        if self.waiter is not None and not self.waiter.done():
+            self.waiter.set_result(None)
+
+    def cancel(self) -> None:
+        self.stop(Cancelled())
+
+    def on_sent(self) -> None:
+        self._last_progress = time.monotonic()
+        if not self._is_sent:
+            self._is_sent = True
+            if self.capture.on_sent:
+                self.capture.on_sent()
+
+    def on_progress(self, size: int) -> None:
+        self._moved += size
+        if self._moved >= self._quota:
+            self._moved = 0
+            self._last_progress = time.monotonic()
+
+    def check_head_size(self, unfinished: int) -> None:
+        if self.head_bytes + unfinished > bounds.MAX_HEADER_BYTES:
+            raise Refused(Reason.TOO_LARGE.because(f"headers of more than {bounds.MAX_HEADER_BYTES} bytes"))
+
+    def on_raw_head(self, raw: bytes) -> None:
+        self.check_head_size(len(raw))
+        self.head_bytes += len(raw)
+        head = parse_head(raw)
+        if head is None:
+            raise Failed(explain(Reason.BAD_RESPONSE, f"no valid status line: {raw[:40]!r}"))
+        if not head.is_interim:
+            self.on_head(head)
+
+    def on_head(self, head: Head) -> None:
+        self.head = head
+        self._last_progress = self._body_began = time.monotonic()
+        if self.method == "HEAD" or head.status in (101, 204, 304):
+            self.expected = 0
+        elif head.is_chunked:
+            self._dechunker = Dechunker()
+            self._wire = Spool(folder=self.capture.spool_folder)
+        else:
+            self.expected = head.length
+        self.is_complete = self.expected == 0
+        if self.capture.veto and (reason := self.capture.veto(head.status, head.headers, head.length)):
+            raise Refused(reason)
+        self._observer.on_head(head, self.expected)
+
+    def on_data(self, data: bytes) -> None:
+        """Bytes of the body as they were on the wire, and perhaps some that trail it."""
+        if self.is_complete or not data:
+            return
+        self.on_progress(len(data))
+        try:
+            if self._dechunker is not None:
+                payload, used = self._dechunker.feed(data)
+                self._wire.write(data[:used])
+                data = payload
+                self.is_complete = self._dechunker.is_done
+            elif self.expected is not None and len(data) >= (left := self.expected - self.body.size):
+                data = data[:left]
+                self.is_complete = True
+            self.body.write(data)
+        except OSError as error:
+            raise StorageError(error) from error
+        except BadChunk as error:
+            raise Failed(Reason.BAD_RESPONSE.because(error)) from None
+        capture = self.capture
+        capture.received = size = self.body.size
+        if 0 < capture.max_bytes < size:
+            raise Refused(Reason.MAX_SIZE.because(f"more than {capture.max_bytes} bytes"))
+        if self.expected is None and self._wire.size > bounds.MAX_UNANNOUNCED_BYTES:
+            limit = bounds.MAX_UNANNOUNCED_BYTES
+            raise Refused(Reason.TOO_LARGE.because(f"no length announced, and no end in {limit} bytes"))
+        if data:
+            self._observer.on_body(data, size)
+
+    def on_end(self, is_orderly: bool) -> None:
+        """No more will come of a body that has begun."""
+        if is_orderly and self.ends_with_connection:
+            self.is_complete = True
+        if not self.is_complete:
+            share = "" if self.expected is None else f" of {self.expected}"
+            self.stop(Truncated(Reason.TRUNCATED.because(f"cut off after {self.body.size}{share} bytes")))
+
+    def _check_clock(self) -> None:
+        now = time.monotonic()
+        deadline = self._last_progress + self._timeout
+        if now >= deadline:
+            stage = "stalled" if self.head else "no answer" if self._is_sent else "no connection"
+            self.stop(TimedOut(Reason.TIMEOUT.because(f"{stage} for {self._timeout:g} s")))
+            return
+        longest = self._timeout * bounds.MAX_UNANNOUNCED_TIMEOUTS
+        if self.head and self.expected is None and now - self._body_began >= longest:
+            self.stop(_Endless(Reason.TOO_LARGE.because(f"no length announced, and no end in {longest:g} s")))
+            return
+        self._timer = asyncio.get_running_loop().call_later(deadline - now, self._check_clock)
+
+    def finish(self) -> Exchange | None:
+        """Stop the clock. The exchange, if a head arrived."""
+        if self._timer is not None:
+            self._timer.cancel()
+        if self.head is None:
+            return None
+        try:
+            self._wire.flush()
+            self.body.flush()
+        except OSError as error:
+            self.error = StorageError(error)
+        request = self.request_head
+        if b"\nProxy-" in request:
+            request = _PROXY_LOGIN.sub(b"", request)
+        return Exchange(
+            url=self.url,
+            started=self._started,
+            request=request + self.request_body,
+            head=self.head.raw,
+            status=self.head.status,
+            headers=self.head.headers,
+            wire=self._wire,
+            body=self.body,
+            content=self.body,
+            address=self.address,
+            truncated=None if self.is_complete and self.error is None else _truncation(self.error),
+        )
+
+
+class _Endless(Refused):
+    pass
+
+
+def _truncation(error: Exception | None) -> str:
+    if isinstance(error, TimedOut | _Endless):
+        return "time"
+    if isinstance(error, Truncated):
+        return "disconnect"
+    if isinstance(error, Refused) and code_of(error.reason) in (Reason.MAX_SIZE, Reason.TOO_LARGE):
+        return "length"
+    return "unspecified"
