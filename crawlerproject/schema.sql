@@ -85,7 +85,7 @@ CREATE INDEX documents_by_text ON documents (fingerprint, has_text);
 -- Committed renames that may not have happened yet. Paths are relative to the folder; no target deletes.
 CREATE TABLE moves (id INTEGER PRIMARY KEY, source TEXT NOT NULL, target TEXT);
 
--- `size` is the committed end: whatever lies past it is cut off on restart.
+-- `size` is the committed end: whatever lies past it is cut off on restart. `name` never ends in `.open`.
 CREATE TABLE warcs (name TEXT PRIMARY KEY, size INTEGER NOT NULL, closed INTEGER NOT NULL);
 -- Response, revisit and resource records.
 CREATE TABLE records (
@@ -101,11 +101,12 @@ CREATE TABLE records (
     length INTEGER NOT NULL,
     record_id TEXT NOT NULL,
     payload_digest TEXT,
-    body_digest TEXT,  -- of the unframed body, when later records may revisit this one
-    method TEXT NOT NULL DEFAULT 'GET',
+    likeness BLOB,  -- equal for answers that can stand in for each other; set when this one may be revisited
+    refers_to INTEGER,  -- for a revisit, the row that holds its payload
+    request_query TEXT,  -- the method and body of a request other than GET, as pywb looks them up
     truncated TEXT
 );
-CREATE INDEX records_by_body ON records (body_digest) WHERE body_digest IS NOT NULL;
+CREATE INDEX records_by_likeness ON records (likeness) WHERE likeness IS NOT NULL;
 CREATE INDEX records_by_key ON records (key) WHERE key IS NOT NULL;
 
 -- Progress over time, as running totals.
