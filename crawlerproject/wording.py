@@ -9,6 +9,7 @@ _LONGEST_SHOWN = 80
 def without_passwords(text: str) -> str:
     """Hide `user:password@`, also where the URL around it is mistyped."""
     text = re.sub(r"://[^\s@:/]*(?::[^\s]*)?@", "://***@", text)
+    text = re.sub(r"(://[\w.-]+:)(?![0-9]*(?![\w%]))[^\s'/]+", r"\1***", text)
     return re.sub(r"(?<![^\s'\"])[^\s'\"@:/]+:(?!//\*\*\*@)[^\s]*@", "***@", text)
 
 

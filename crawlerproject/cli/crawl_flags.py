@@ -29,7 +29,7 @@ Examples:
   crawler crawl example.com --types image --min-size 30kB --flat -o pictures
   crawler crawl example.com --priority-regex /news/ 5 --delay 500ms
   crawler crawl --config crawl.toml
-  crawler crawl -o download/example.com          (resume that crawl)
+  crawler crawl -o download/example.com          # resume that crawl
 
 Usage: crawler crawl [URL...] [options]
 

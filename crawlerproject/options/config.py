@@ -29,7 +29,7 @@ class Config:
         return line_error(self.path, self._text.count("\n", 0, found.start(1)) + 1, cause)
 
     def _parse(self, text: str) -> dict[str, object]:
-        is_json = self.path.lower().endswith(".json") or text.lstrip().startswith("{")
+        is_json = text.lstrip().startswith(("{", "//", "/*")) or self.path.lower().endswith(".json")
         try:
             return self._parse_json(text) if is_json else self._parse_toml(text)
         except RecursionError:
@@ -50,8 +50,9 @@ class Config:
     def _without_repeats(self, pairs: list[tuple[str, object]]) -> dict[str, object]:
         values: dict[str, object] = {}
         for key, value in pairs:
-            if values.setdefault(key, value) != value:
+            if key in values and values[key] != value:
                 raise self.error(key, f"{key!r} is given twice")
+            values[key] = value
         return values
 
     def _parse_toml(self, text: str) -> dict[str, object]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from crawlerproject.errors import UsageError
 from crawlerproject.options import scalars
+from crawlerproject.urls.media import guess_type, suffix_of
 from crawlerproject.urls.priority import check_regex, parse_domain
 from crawlerproject.wording import did_you_mean, shown
 
@@ -38,12 +39,13 @@ def entries(value: object) -> Iterator[str]:
 
 
 def urls(value: object) -> tuple[str, ...]:
+    is_list = not isinstance(value, str) or _json_array(value.strip()) is not None
     found: list[str] = []
     for entry in map(scalars.unquoted, entries(value)):
         words = entry.split()
-        # An entry of a real list is one URL, and its path may hold spaces.
-        is_one = not isinstance(value, str) and entry.count("://") == 1 and re.match(r"\w+://\S+/", entry)
-        if is_one:
+        # Spaces in a path separate nothing inside a real list, nor before the rest of a file name.
+        is_spaced = entry.count("://") == 1 and re.match(r"\w+://\S+/\S*[^\s/,;] ", entry)
+        if is_spaced and (is_list or ("/" not in words[-1] and guess_type(suffix_of(words[-1])))):
             found.append(entry)
         else:
             found += [word.rstrip(",;") for word in words[:-1]] + words[-1:]
@@ -109,8 +111,6 @@ def _media_types(word: str) -> list[str]:
         return ["image/jpeg", name]
     if top_level in _TOP_LEVEL_TYPES and re.fullmatch(r"[a-z]+(?:/[a-z0-9][\w!#$&^.+-]*)?", name):
         return [name]
-    from crawlerproject.urls.media import guess_type
-
     guess = guess_type(name.lstrip("*."))
     hint = f"; did you mean {guess}?" if guess else did_you_mean(top_level, _TOP_LEVEL_TYPES)
     raise UsageError(f"{shown(word)} is not a media type like image or application/pdf{hint}")
@@ -118,10 +118,12 @@ def _media_types(word: str) -> list[str]:
 
 def _words(value: object) -> list[str]:
     """Names and numbers, which spaces and commas also separate."""
-    if isinstance(value, str) and re.fullmatch(r"\s*\[[^:]*\]\s*", value):
-        value = value.strip()[1:-1]  # an array, even if the shell ate its quotes
-    words = (word for entry in entries(value) for word in re.split(r"[\s,;]+", scalars.unquoted(entry)))
-    return [name for word in words if (name := word.strip("\"'").lower())]
+    words = []
+    for entry in map(scalars.unquoted, entries(value)):
+        if ":" not in entry:  # an array of numbers, or one whose quotes the shell ate
+            entry = entry.removeprefix("[").removesuffix("]")
+        words += [word.strip("\"'").lower() for word in re.split(r"[\s,;]+", entry)]
+    return list(filter(None, words))
 
 
 def _is_one_entry(text: str) -> bool:

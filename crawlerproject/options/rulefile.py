@@ -2,20 +2,23 @@
 
 import os
 import re
+from collections.abc import Iterable
 
 from crawlerproject.errors import UsageError
 from crawlerproject.options.scalars import unquoted
 from crawlerproject.options.textfile import (
+    HEADER_WITHIN_LINES,
     SEPARATORS,
+    Table,
     cells,
     file_name,
     line_error,
     numbered_lines,
     read_text,
 )
-from crawlerproject.urls.priority import Rule, make_rule, parse_rule_line, parse_rules
+from crawlerproject.urls.priority import KINDS, Rule, make_rule, parse_rule_line, parse_rules
 
-_HEADING = r"(?i)\W*(?:kind|type|rule)\W+(?:pattern|value|match)\W+(?:priority|number)\W*"
+_HEADINGS = ("(?:kind|type|rule)", "(?:pattern|value|match)", "(?:priority|number)")
 
 
 def priority_rules(value: object, folder: str = "") -> tuple[Rule, ...]:
@@ -34,18 +37,28 @@ def read_rules(path: str) -> tuple[Rule, ...]:
             return parse_rules(text)
         except UsageError as error:
             raise UsageError(f"{file_name(path)}, {error}") from None
-    lines = list(numbered_lines(text))
-    heading = next((index for index, (_, line) in enumerate(lines[:10]) if re.fullmatch(_HEADING, line)), -1)
     rules = []
-    for index, (number, line) in enumerate(lines):
+    for number, entry in _entries(text, path):
         try:
-            if not re.fullmatch(_HEADING, line):
-                rules.append(_rule(line))
+            rules.append(_rule(entry) if isinstance(entry, str) else make_rule(*entry))
         except UsageError as error:
-            is_title = index < heading and not rules
-            if not is_title:
-                raise line_error(path, number, error) from None
+            raise line_error(path, number, error) from None
     return tuple(rules)
+
+
+def _entries(text: str, path: str) -> Iterable[tuple[int, str | list[str]]]:
+    """The lines of a list, or the kind, pattern and priority cells of a table."""
+    lines = list(numbered_lines(text))
+    for index, (number, line) in enumerate(lines[:HEADER_WITHIN_LINES]):
+        if re.match(rf"(?i)\W*(?:{'|'.join(KINDS)})\b.*[0-9]", line):
+            break
+        table = Table.from_header(number, line)
+        columns = [column for heading in _HEADINGS if (column := table.column(heading)) is not None]
+        if len(columns) == 3:
+            return ((number, [row[column] for column in columns]) for number, row in table.rows(text, path))
+        if re.fullmatch(r"\s+".join(_HEADINGS), table.names[0]):
+            return lines[index + 1 :]
+    return lines
 
 
 def _is_reference(value: object) -> bool:

@@ -17,7 +17,7 @@ _LARGEST = 2**63 - 1  # what SQLite and Redis can count
 _LONGEST_TIME = 10 * 365 * 86400
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]{1,3})?"
 _NO_LIMIT = ("none", "unlimited")
-_BYTES = {
+_BYTES: dict[str, int] = {
     **dict.fromkeys(("b", "byte", "bytes"), 1),
     **{prefix + unit: 1000**power for power, prefix in enumerate("kmgt", 1) for unit in ("", "b")},
     **{prefix + unit: 1024**power for power, prefix in enumerate("kmgt", 1) for unit in ("i", "ib")},

@@ -1,6 +1,5 @@
 """The one table of options. Arguments, flags, config keys, settings and the reference derive from it."""
 
-# ruff: noqa: RUF009  (a group returns a dataclass field)
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, TypeVar
@@ -8,8 +7,11 @@ from typing import Any, NamedTuple, TypeVar
 from crawlerproject.options import lists, network, rulefile, scalars
 from crawlerproject.options.scalars import choice, count, count_between, duration, path, size, switch
 from crawlerproject.urls.priority import Rule
+from crawlerproject.wording import without_passwords
 
 T = TypeVar("T")
+
+_BREADTH_FIRST: str | float = "breadth"
 
 
 class Option(NamedTuple):
@@ -62,7 +64,7 @@ class _Group(NamedTuple):
 
     def __call__(self, default: T, parse: Callable[[object], T], metavar: str, help: str, **more: Any) -> T:
         option = Option("", default, parse, self.title, metavar, help, **more)
-        return field(default=default, repr=not option.secret, metadata={"option": option})
+        return field(default=default, metadata={"option": option})
 
 
 _scope = _Group("Start and scope")
@@ -77,7 +79,7 @@ _shared = _Group("Several machines")
 
 # One declaration in two or three lines reads as a table; the formatter would make it eight.
 # fmt: off
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Options:
     """The value of every option. Build one with `Options(**parse_options(raw))`."""
 
@@ -86,7 +88,7 @@ class Options:
     seeds: str | None = _scope(None, path, "FILE",
         "Read more start URLs from a file, one a line; `-` reads standard input.", once=True)
     root: tuple[str, ...] = _scope((), lists.urls, "URL",
-        "Crawl only the pages below this URL, over http or https and with or without `www.`. With no "
+        "Crawl only the pages below this URL, with or without `www.` and over http or https. With no "
         "`url`, the crawl starts here. The default root follows a start URL that redirects.",
         default_text="the folder of each start URL")
     scope: str = _scope("root", choice("root", "host", "domain", "global"), "SCOPE",
@@ -134,7 +136,7 @@ class Options:
     priority_rules: tuple[Rule, ...] = _order((), rulefile.priority_rules, "RULES",
         "Rules `KIND PATTERN NUMBER`, or `@FILE` to read them from a file. The first rule that matches a "
         "URL gives its priority, and higher goes sooner.")
-    order: str | float = _order("breadth", scalars.order, "ORDER",
+    order: str | float = _order(_BREADTH_FIRST, scalars.order, "ORDER",
         "Among URLs of equal priority: `breadth` first, `depth` first, `shortest` path first, or a blend "
         "from 0 (breadth) to 1 (depth).")
 
@@ -232,6 +234,15 @@ class Options:
         "How long the URLs of a dead worker stay claimed before others get them.")
     wait: bool = _shared(False, switch, "",
         "Stay for more URLs when the queue runs empty.", local=True)
+
+    def __repr__(self) -> str:
+        """What differs from the defaults, without secrets, since this may reach a log."""
+        changed = (
+            f"{name}={'***' if option.secret else without_passwords(repr(value))}"
+            for name, option in OPTIONS.items()
+            if (value := getattr(self, name)) != option.default
+        )
+        return f"Options({', '.join(changed)})"
 # fmt: on
 
 

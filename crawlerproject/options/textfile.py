@@ -4,12 +4,16 @@ import codecs
 import re
 import sys
 from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
 
 from crawlerproject.errors import UsageError
 from crawlerproject.options.scalars import unquoted
 from crawlerproject.wording import shown
 
 SEPARATORS = "\t,;|"
+# A title and notes may stand above a table's header row.
+HEADER_WITHIN_LINES = 10
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark it starts with
@@ -46,6 +50,8 @@ def read_text(path: str) -> str:
     for characters, replacement in ((_INVISIBLE, ""), (_ODD_SPACES, " "), (_LINE_ENDS, "\n")):
         for character in characters:
             text = text.replace(character, replacement)
+    if "```" in text:  # copied from a Markdown page with its fence
+        text = re.sub(r"(?m)^```\w* *$", "", text)
     if "\0" in text:
         raise line_error(path, text.count("\n", 0, text.index("\0")) + 1, "binary data, not text")
     return text
@@ -73,6 +79,45 @@ def cells(line: str, separator: str) -> list[str]:
     while row and not row[-1]:
         row.pop()
     return row
+
+
+class Table(NamedTuple):
+    """A spreadsheet's export, known by its header row."""
+
+    header_line: int
+    separator: str
+    names: list[str]
+
+    @classmethod
+    def from_header(cls, number: int, line: str) -> "Table":
+        separator = max(SEPARATORS, key=line.count)
+        return cls(number, separator, [unquoted(name).lower() for name in cells(line, separator)])
+
+    def column(self, pattern: str) -> int | None:
+        return next((index for index, name in enumerate(self.names) if re.fullmatch(pattern, name)), None)
+
+    def rows(self, text: str, path: str) -> Iterator[tuple[int, list[str]]]:
+        """The rows below the header, each as wide as it. A quoted cell may span lines."""
+        lines = islice(enumerate(text.split("\n"), 1), self.header_line, None)
+        for number, line in lines:
+            if line.lstrip(' "').startswith("#"):
+                continue
+            if line.count('"') % 2 and f'{self.separator}"' in self.separator + line:
+                line = " ".join([line, *_rest_of_cell(lines, path, number)])
+            row = cells(line, self.separator)
+            if len(row) > len(self.names):
+                cause = f"more cells than the header has; put text with {shown(self.separator)} in quotes"
+                raise line_error(path, number, cause)
+            if row and [cell.lower() for cell in row] != self.names:
+                yield number, row + [""] * (len(self.names) - len(row))
+
+
+def _rest_of_cell(lines: Iterator[tuple[int, str]], path: str, start: int) -> Iterator[str]:
+    for _, line in lines:
+        yield line
+        if line.count('"') % 2:
+            return
+    raise line_error(path, start, "a quote is opened and never closed")
 
 
 def line_error(path: str, number: int, cause: object) -> UsageError:

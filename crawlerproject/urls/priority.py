@@ -163,10 +163,11 @@ def _scheme(text: str) -> str:
 
 def _priority(number: object) -> int:
     text = str(number).strip().replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
-    # "1.000" is one in some countries and a thousand in others.
-    whole = re.fullmatch(r"([-+]?[0-9]{1,30})(?:[.,]00?)?", text)
-    if not whole:
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2}(?:[,_ ]\d{3})+", text):
+        text = re.sub(r"[,_ ]", "", text)
+    # Three digits after a point are left out: "1.000" is one in some countries and a thousand in others.
+    if not re.fullmatch(r"[-+]?\d+(?:\.\d\d?|(?:\.\d+)?[eE]\+?\d\d?)?", text) or float(text) % 1:
         raise UsageError(f"the priority {shown(number)} is not a whole number")
-    if abs(int(whole[1])) > MAX_PRIORITY:
+    if abs(float(text)) > MAX_PRIORITY:
         raise UsageError(f"the priority {shown(number)} is not between -{MAX_PRIORITY} and {MAX_PRIORITY}")
-    return int(whole[1])
+    return int(float(text))
