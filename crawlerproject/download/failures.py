@@ -43,6 +43,7 @@ _MEANINGS: dict[int, tuple[type[DownloadError], Reason]] = {
     _E_PROXY: (Interrupted, Reason.PROXY),
     **dict.fromkeys(STRICTNESS, (Failed, Reason.BAD_RESPONSE)),
 }
+_BARE_TLS_CLOSE = re.compile("missing close_notify|unexpected eof while reading")  # varies by version
 _ELAPSED = re.compile(r" after \d+ ms")  # would make each reason differ from the next
 
 
@@ -63,6 +64,8 @@ def failure_for(error: pycurl.error, plan: Plan, is_connected: bool, tunnel_stat
     if plan.is_proxied and not is_connected and "proxy" in message.lower() and "Unsupported" in message:
         # libcurl's message would quote the proxy's URL.
         return Failed(Reason.PROXY.because("its address is not a valid HTTP or SOCKS URL"))
+    if code == _E_PROXY and ("rejected by" in message or "authentication" in message):
+        return Failed(explain(Reason.PROXY, message))
     meaning, reason = _MEANINGS.get(code, (Interrupted, Reason.CONNECTION))
     if plan.is_proxied and not is_connected and reason is Reason.CONNECTION:
         reason = Reason.PROXY
@@ -76,4 +79,4 @@ def ftp_failure(reply: bytes, plan: Plan) -> DownloadError:
 
 def is_bare_tls_close(message: object) -> bool:
     """Many servers close without TLS's own farewell, and browsers take that for the end."""
-    return "unexpected eof while reading" in str(message)
+    return bool(_BARE_TLS_CLOSE.search(str(message)))

@@ -13,6 +13,9 @@ from crawlerproject.download.plan import Options, Plan
 from crawlerproject.download.transfer import Transfer
 from crawlerproject.reasons import Reason
 
+_NO_SOCKET: int = pycurl.SOCKET_BAD
+_GO_ON: int = pycurl.PREREQFUNC_OK
+_ABORT: int = pycurl.PREREQFUNC_ABORT
 _HEADER_IN = pycurl.INFOTYPE_HEADER_IN
 _HEADER_OUT = pycurl.INFOTYPE_HEADER_OUT
 _DATA_IN = pycurl.INFOTYPE_DATA_IN
@@ -82,12 +85,12 @@ class Handle:
         """Refusing one address lets libcurl try the host's others."""
         if not self._allows(target.addr[0]):
             self._refused = target.addr[0]
-            return pycurl.SOCKET_BAD
+            return _NO_SOCKET
         self._has_tried = True
         try:
             return socket.socket(target.family, target.socktype, target.protocol)
         except OSError:
-            return pycurl.SOCKET_BAD
+            return _NO_SOCKET
 
     def _on_connected(self, address: str, local_address: str, port: int, local_port: int) -> int:
         """Comes after any CONNECT, also for a reused connection, and again if that proves dead."""
@@ -103,7 +106,7 @@ class Handle:
                 transfer.on_sent()
             except Exception as error:
                 transfer.stop(error)
-        return pycurl.PREREQFUNC_OK if transfer.error is None else pycurl.PREREQFUNC_ABORT
+        return _GO_ON if transfer.error is None else _ABORT
 
     def _on_http_event(self, kind: int, data: bytes) -> None:
         if not 0 < kind <= _DATA_OUT:

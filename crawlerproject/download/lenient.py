@@ -42,7 +42,7 @@ async def fetch_leniently(transfer: Transfer, plan: Plan, common: Options) -> No
         if transfer.head is None:
             transfer.stop(handle.failure(error))
         else:
-            transfer.on_end(is_orderly=is_bare_tls_close(handle.curl.errstr()))
+            transfer.on_end(is_orderly=is_bare_tls_close(error))
     except Exception as error:
         transfer.stop(error)
     finally:
@@ -69,7 +69,7 @@ async def _wait_for_socket(curl: pycurl.Curl, transfer: Transfer, to_write: bool
     )
     descriptor = curl.getinfo(pycurl.ACTIVESOCKET)
     transfer.waiter = waiter = loop.create_future()
-    watch(descriptor, lambda: waiter.done() or waiter.set_result(None))
+    watch(descriptor, lambda: None if waiter.done() else waiter.set_result(None))
     try:
         if transfer.error is None:
             await waiter
@@ -92,7 +92,7 @@ async def _read(curl: pycurl.Curl, transfer: Transfer) -> bytes:
     await asyncio.sleep(0)  # a fast sender must not hold the loop
     while transfer.error is None:
         try:
-            return curl.recv(_READ_BYTES)
+            return bytes(curl.recv(_READ_BYTES))
         except BlockingIOError:
             await _wait_for_socket(curl, transfer, to_write=False)
     raise transfer.error

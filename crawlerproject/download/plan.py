@@ -21,6 +21,8 @@ from crawlerproject.reasons import Reason
 Options = list[tuple[int, Any]]
 
 _UNSENDABLE = re.compile(r"[^\x21-\x7e]+")
+_URL_PARTS = re.compile(r"(?P<scheme>\w+)://(?:[^/?#]*@)?(?P<host>[^/?#]*)(?P<path>[^?#]*)(?P<query>[^#]*)")
+_LOWER_ESCAPE = re.compile(r"%.?[a-f]")
 _ONE_LINE = bytes.maketrans(b"\0\r\n", b"   ")
 _CURL_DEFAULTS = (b"Accept", b"Content-Type", b"Expect", b"User-Agent")
 _SYSTEM_BUNDLES = (
@@ -109,6 +111,8 @@ class Planner:
         else:
             _add_headers(plan, request, capture)
             _add_method(plan, request)
+            if "%" in url:
+                _keep_escapes(plan, proxy)
         return plan
 
     def _proxy_for(self, request: Request, scheme: str) -> str | None:
@@ -170,6 +174,17 @@ def _add_headers(plan: Plan, request: Request, capture: Capture) -> None:
         for value in values
     ]
     plan.headers += [name + b":" for name in _CURL_DEFAULTS if not fields.get(name)]
+
+
+def _keep_escapes(plan: Plan, proxy: str | None) -> None:
+    """libcurl puts the escapes of a path in upper case, unless it is given the target outright."""
+    parts = _URL_PARTS.match(plan.url)
+    if not parts or not _LOWER_ESCAPE.search(parts["path"]):
+        return
+    target = parts["path"] + parts["query"]
+    if proxy and not proxy.lower().startswith("socks") and parts["scheme"].lower() == "http":
+        target = f"http://{parts['host']}{target}"
+    plan.message.append((pycurl.REQUEST_TARGET, target))
 
 
 def _add_method(plan: Plan, request: Request) -> None:

@@ -93,6 +93,8 @@ def _undo(
         except _Flawed as error:
             result.flaw = error.flaw
         is_exact = not result.flaw and source.tell() == body.size
+    # A long stream that holds nothing is text that brotli took for padding.
+    is_exact = is_exact and (result.content.size > 0 or body.size <= 8)
     # Deflate and brotli have no signature, and the start of a plain body can pass for either.
     has_signature = decoder in (_gunzip, _unzstd)
     if not (is_exact or has_signature):
@@ -124,7 +126,7 @@ def _inflate(source: BinaryIO) -> Iterator[bytes]:
         data = stream.unconsumed_tail if is_full else _read(source)
         try:
             block = stream.decompress(data, CHUNK_BYTES)
-        except zlib_ng.error:
+        except zlib_ng.error:  # type: ignore[misc]  # its stub calls this an instance
             raise _Flawed("corrupt") from None
         is_full = len(block) == CHUNK_BYTES
         yield block

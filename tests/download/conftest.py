@@ -10,6 +10,7 @@ from scrapy.crawler import Crawler
 from crawlerproject.download.capture import Capture
 from crawlerproject.download.errors import is_transient, reason_of
 from crawlerproject.download.handler import CurlDownloadHandler
+from tests.support.tls import Authority
 
 
 @dataclass
@@ -94,3 +95,11 @@ def downloader(monkeypatch):
 @pytest.fixture
 def get(downloader):
     return downloader()
+
+
+@pytest.fixture
+def authority(tmp_path, monkeypatch):
+    """Trusted by the Downloaders made after it."""
+    authority = Authority(tmp_path)
+    monkeypatch.setenv("SSL_CERT_FILE", authority.file)
+    return authority
