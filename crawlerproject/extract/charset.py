@@ -26,6 +26,8 @@ _WINDOWS_1252 = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) fo
 
 _TEXT_RUN = re.compile(rb"[^<>\x00-\x1f]+")
 _KANA = re.compile("[\u3041-\u30ff]")
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_COMMON_SHIFT_JIS = re.compile(rb"(?:[\x00-\x7f]|[\x81-\x83\x88-\x98][\x40-\x7e\x80-\xfc])*")
 # In order of preference, since short texts fit several.
 _GUESSABLE = (
     *("windows-1252", "shift_jis", "gb18030", "euc-kr", "big5", "euc-jp", "windows-1251", "windows-1250"),
@@ -159,6 +161,11 @@ def _japanese(sample: bytes) -> str | None:
         kana = len(_KANA.findall(text))
         if kana >= 2 and kana * 5 >= foreign and text.count("\ufffd") * 100 <= foreign:
             return encoding
+    # So do common kanji side by side: in other encodings their lead bytes are unused, or lone punctuation.
+    if _COMMON_SHIFT_JIS.fullmatch(sample):
+        foreign_runs = _NON_ASCII.findall(decode(sample, "shift_jis"))
+        if sum(map(len, foreign_runs)) > 1.5 * len(foreign_runs):
+            return "shift_jis"
     return None
 
 

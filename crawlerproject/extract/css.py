@@ -18,7 +18,6 @@ _QUOTE_NEXT = re.compile(rf"{_SPACE}*[\"']")
 _UP_TO_BRACKET = re.compile(r"(?:[^)\\]+|\\.?)*", re.S)
 _BARE_URL = re.compile(rf"""{_SPACE}*((?:[^\x00-\x20"'()\\\x7f]+|{_ESCAPE})*){_SPACE}*""")
 _ESCAPED = re.compile(rf"{_ESCAPE}|\\(?:\r\n|.|\Z)", re.S)
-_MAY_HOLD_URL = re.compile(r"url\(|src\(|image(?:-set)?\(|@import|\\", re.I)
 _NEEDS_ESCAPE = re.compile(r"""[\x00-\x20"'()\\<>\x7f]""")
 
 # Functions in which a plain string is a URL.
@@ -35,8 +34,13 @@ class Span(NamedTuple):
     href: str
 
 
+def may_hold_url(css: str) -> bool:
+    css = css.lower()
+    return "url(" in css or "image" in css or "@import" in css or "src(" in css or "\\" in css
+
+
 def css_urls(css: str) -> Iterator[Span]:
-    if not _MAY_HOLD_URL.search(css):
+    if not may_hold_url(css):
         return
     functions: list[str] = []
     at_rule = ""

@@ -16,7 +16,8 @@ _UNIX = re.compile(
     re.X,
 )
 _DOS = re.compile(
-    rb"\d{2,4}[-/.]\d\d[-/.]\d{2,4}\s+\d{1,2}:\d\d(?:\s?[AP]M)?\s+(?:(?P<folder><DIR>)\s+|[\d,.]+ )(?P<name>.+)",
+    rb"\d{2,4}[-/.]\d\d[-/.]\d{2,4}\s+\d{1,2}:\d\d(?:\s?[AP]M)?\s+"
+    rb"(?:(?P<folder><DIR>)\s+|[\d,.]+ )(?P<name>.+)",
     re.I,
 )
 

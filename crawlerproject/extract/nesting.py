@@ -2,9 +2,11 @@
 
 The standard's tree builder walks its open elements for most tags, compares each attribute with those before
 it, and clones unclosed formatting elements into every later block. It cannot be interrupted, so the source
-is looked over first: by counting brackets, and tag by tag only when the counts leave doubt.
+is looked over first: by counting brackets, if in doubt by counting tag names, and only then tag by tag.
 """
 
+import re
+from collections import Counter
 from itertools import islice
 
 from crawlerproject import bounds
@@ -12,7 +14,7 @@ from crawlerproject.extract.links import LimitPassed
 from crawlerproject.extract.tags import Tag, scan_attributes, scan_tags
 
 _CHUNK = 4096
-_MANY_TAGS = 100_000
+_MANY_TAGS = 120_000
 _MAX_CLONES = 1_000_000
 
 
@@ -24,6 +26,9 @@ _NEVER_OPEN = _names(
     "area base basefont bgsound br col embed frame hr image img input keygen link meta param source track wbr"
     " html head body"
 )
+# Never open, or ended by the next of their kind: leaving these unclosed builds no depth.
+_FLAT = frozenset(name.encode() for name in _NEVER_OPEN | _names("p li td th tr option"))
+_TAG_NAME = re.compile(rb"<(?!(?:path|circle|polygon|rect|line)\s[^<>]*/>)(/?[a-z][^\s/>]*)")
 _FORMATTING = _names("b big code em font i s small strike strong tt u")
 _CELLS = _names("td th caption")
 _TABLE_PARTS = _CELLS | _names("table tbody thead tfoot tr colgroup")
@@ -74,13 +79,25 @@ def _is_plainly_shallow(markup: bytes) -> bool:
         peak = max(peak, depth)
         tags += brackets
         tagless_chunks += not brackets
-    # End tags that close nothing fool the count, so it is trusted only while the harm would be small.
-    return (
-        tags < _MANY_TAGS
-        and tagless_chunks < 16
-        and peak < bounds.MAX_NESTING // 4
-        and peak * tags < 4 * _MAX_CLONES
-    )
+    # End tags that close nothing fool any count, so counts are trusted only while the harm would be small.
+    if tags > _MANY_TAGS or tagless_chunks > 16:
+        return False
+    safe_depth = min(bounds.MAX_NESTING // 4, 4 * _MAX_CLONES // (tags + 1))
+    return peak < safe_depth or _peak_depth_by_names(markup) < safe_depth
+
+
+def _peak_depth_by_names(markup: bytes) -> int:
+    unclosed: dict[bytes, int] = {}
+    depth = peak = start = 0
+    while start < len(markup):
+        end = markup.find(b"<", start + _CHUNK) % (len(markup) + 1)
+        counts = Counter(_TAG_NAME.findall(markup[start:end].lower()))
+        for name in {name.removeprefix(b"/") for name in counts} - _FLAT:
+            before = unclosed.get(name, 0)
+            unclosed[name] = max(0, before + counts[name] - counts[b"/" + name])
+            depth += unclosed[name] - before
+        peak, start = max(peak, depth), end
+    return peak
 
 
 def _has_too_many_attributes(tag: Tag) -> bool:
@@ -118,7 +135,11 @@ class _OpenElements:
             self._close(positions[-1], _SCOPES if name in _BLOCKS or name in _FORMATTING else _BLOCKS)
 
     def _innermost(self, names: frozenset[str]) -> int:
-        return max((found[-1] for name in names if (found := self._positions.get(name))), default=-1)
+        innermost = -1
+        for name in names:
+            if (found := self._positions.get(name)) and found[-1] > innermost:
+                innermost = found[-1]
+        return innermost
 
     def _close(self, position: int, barriers: frozenset[str]) -> None:
         if position < 0 or (position < len(self.stack) - 1 and self._innermost(barriers) > position):

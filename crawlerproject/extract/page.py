@@ -3,16 +3,19 @@
 import codecs
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from crawlerproject import bounds
 from crawlerproject.extract import places
 from crawlerproject.extract.charset import decode, html_encoding
-from crawlerproject.extract.css import css_urls
+from crawlerproject.extract.css import css_urls, may_hold_url
 from crawlerproject.extract.links import (
     FILE,
     LINK,
     MAX_TEXT_LENGTH,
+    LimitPassed,
     LinkList,
     Mention,
     Reading,
@@ -25,12 +28,17 @@ from crawlerproject.urls.normal import URL_PADDING
 
 MAX_INNER_DOCUMENTS = 4
 _MAX_TITLE_LENGTH = 1000
+_MAX_TITLE_DEPTH = 20
+# Every relative link holds a copy of the base URL.
+_MAX_URL_BYTES = 256 * bounds.MIB
+_MAX_ELEMENTS_BEFORE_IMAGE = 50
 
-# Each selector costs a test on every element, so the rare ones join only when the source hints at them.
-_USUAL = "[href],[src],[style],[background],meta,style,title"
-_RARE_ELEMENTS = "img,source,video,object,param,iframe,link,template,noframes,noembed,[cite],[manifest]"
+# Each selector is tried on every element, so naming the commonest ones that are of no interest is
+# faster than naming all that are.
+_USUAL = ":not(span,code,p,li,div,td,dd,dt,em,tr,ul,dl,pre,strong,b,i,br),[style],[background]"
 _LAZY = ",".join(f"[{name}]" for name in places.LAZY_ATTRIBUTES)
-_PAINT = ",".join(f'[{name}*="("]' for name in places.SVG_PAINT_ATTRIBUTES)
+_READ_FOR_CONTENT = frozenset({"style", "title", "template", "iframe", "noframes", "noembed"})
+_SPECIAL_ON_ANCHOR = places.URL_ATTRIBUTES - {"href"} | {"rel"}
 _LAZY_HINT = re.compile(rb"data-(?:src|lazy|original|bg|background|poster)")
 
 _SELF_CLOSED = re.compile(rb"<(script|style|title|textarea|iframe|noframes|template|a)(\s[^<>]*)?/>")
@@ -78,6 +86,8 @@ def _collect(markup: bytes, url: str, encoding: str, links: LinkList, depth: int
     base = places.base_url(found.base_href, url, encoding)
     # An empty href or a bare fragment names the page itself, unless a base element moves it.
     mentions = [mention for mention in found.mentions if mention[0] or base != url]
+    if len(base) * min(len(mentions), bounds.MAX_LINKS_PER_PAGE) > _MAX_URL_BYTES:
+        raise LimitPassed(f"the base URL is {len(base):,} characters long")
     start = 0
     if found.has_inner_documents:
         for index, (source, role, _, _) in enumerate(mentions):
@@ -91,12 +101,7 @@ def _collect(markup: bytes, url: str, encoding: str, links: LinkList, depth: int
 
 
 def _selector(markup: bytes) -> str:
-    selectors = [_USUAL, _RARE_ELEMENTS]
-    if _LAZY_HINT.search(markup):
-        selectors.append(_LAZY)
-    if b"<svg" in markup:
-        selectors.append(_PAINT)
-    return f":is({','.join(selectors)})"
+    return f":is({_USUAL},{_LAZY})" if _LAZY_HINT.search(markup) else f":is({_USUAL})"
 
 
 def _walk(root: LexborNode, selector: str, found: _Findings) -> None:
@@ -106,10 +111,15 @@ def _walk(root: LexborNode, selector: str, found: _Findings) -> None:
     while pending:
         for node in pending[-1]:
             tag, attributes = node.tag, node.attributes
-            if tag == "a" and "href" in attributes and _SPECIAL_ON_ANCHOR.isdisjoint(attributes):
+            if tag == "a" and _SPECIAL_ON_ANCHOR.isdisjoint(attributes):
                 # Nearly every link comes this way.
-                href = (attributes["href"] or "").partition("#")[0].strip(URL_PADDING)
-                mentions[href, LINK, _anchor_text(node, found), False] = None
+                if href := attributes.get("href"):
+                    text = node.text_lexbor() if found.text_budget >= 0 else ""
+                    if not (0 < len(text) <= MAX_TEXT_LENGTH and (text := " ".join(text.split()))):
+                        text = _anchor_text(node, found)
+                    mentions[href.partition("#")[0].strip(URL_PADDING), LINK, text, False] = None
+                    continue
+            elif tag not in _READ_FOR_CONTENT and (not attributes or _names_no_url(attributes)):
                 continue
             _note_element(node, (tag or "").lower(), attributes, found, is_inert=len(pending) > 1)
             if tag == "template" and (contents := node.template_fragments()):
@@ -119,13 +129,18 @@ def _walk(root: LexborNode, selector: str, found: _Findings) -> None:
             pending.pop()
 
 
-_SPECIAL_ON_ANCHOR = places.URL_ATTRIBUTES - {"href"} | {"rel"}
+def _names_no_url(attributes: Attributes) -> bool:
+    """Inline drawings bring thousands of styled elements, so these are sorted out cheaply."""
+    for name in places.URL_ATTRIBUTES.intersection(attributes):
+        if name not in places.CSS_ATTRIBUTES or may_hold_url(attributes[name] or ""):
+            return False
+    return True
 
 
 def _note_element(
     node: LexborNode, tag: str, attributes: Attributes, found: _Findings, is_inert: bool
 ) -> None:
-    nofollow = "nofollow" in keyword(attributes, "rel").replace(",", " ").split()
+    nofollow = "rel" in attributes and "nofollow" in keyword(attributes, "rel").replace(",", " ").split()
     for name, value in attributes.items():
         if name in places.URL_ATTRIBUTES and (place := places.place_of(tag, name, attributes)):
             role, syntax = place
@@ -160,23 +175,25 @@ def _note_metadata(node: LexborNode, tag: str, attributes: Attributes, found: _F
 
 
 def _is_in_svg(node: LexborNode) -> bool:
+    """SVG has a title element of its own, which is a tooltip. The page's is at most a few levels down."""
     parent = node.parent
-    while parent is not None and parent.tag != "svg":
+    for _ in range(_MAX_TITLE_DEPTH):
+        if parent is None or parent.tag == "svg":
+            return parent is not None
         parent = parent.parent
-    return parent is not None
+    return True
 
 
 def _anchor_text(node: LexborNode, found: _Findings) -> str:
     # Anchors nested in each other would each copy the same text.
     if found.text_budget < 0:
         return ""
-    text = node.text_lexbor() or ""
-    if len(text) > MAX_TEXT_LENGTH:
-        found.text_budget -= len(text)
-        text = tidy_text(text)
-    else:
-        text = " ".join(text.split())
+    source = node.text_lexbor()
+    found.text_budget -= len(source)
+    text = tidy_text(source)
     if text or node.first_child is None:
         return text
-    image = node.css_first("img[alt]")
-    return "" if image is None else tidy_text(image.attributes["alt"] or "")
+    for inner in islice(node.traverse(), _MAX_ELEMENTS_BEFORE_IMAGE):
+        if inner.tag == "img" and (alt := tidy_text(inner.attributes.get("alt") or "")):
+            return alt
+    return ""

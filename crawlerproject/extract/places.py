@@ -62,8 +62,8 @@ _LAZY_SOURCES = "data-src data-lazy-src data-original data-lazy"
 _LAZY_IMAGES = "data-bg data-background data-background-image data-poster"
 _LAZY_SETS = "data-srcset data-lazy-srcset data-bgset"
 LAZY_ATTRIBUTES = f"{_LAZY_SOURCES} {_LAZY_IMAGES} {_LAZY_SETS}".split()
-SVG_PAINT_ATTRIBUTES = ["fill", "stroke", "filter", "mask", "clip-path", "cursor"]
-SVG_PAINT_ATTRIBUTES += ["marker-start", "marker-mid", "marker-end"]
+_SVG_PAINT = "fill stroke filter mask clip-path cursor marker-start marker-mid marker-end"
+CSS_ATTRIBUTES = frozenset({"style", *_SVG_PAINT.split()})
 
 _PLACES = {
     **_on("a area", "href xlink:href", LINK),
@@ -83,7 +83,7 @@ _PLACES = {
     **_on("lineargradient radialgradient font-face-uri", "href xlink:href", FILE),
 }
 _ON_ANY_ELEMENT: dict[str, Place] = {
-    **dict.fromkeys(["style", *SVG_PAINT_ATTRIBUTES], (FILE, css_urls)),
+    **dict.fromkeys(CSS_ATTRIBUTES, (FILE, css_urls)),
     **dict.fromkeys(LAZY_ATTRIBUTES, (FILE, _lazy_url)),
     **dict.fromkeys(_LAZY_SETS.split(), (FILE, lazy_srcset)),
 }

@@ -1,6 +1,6 @@
 """Point the URLs of a page or a style sheet somewhere else, for a copy that is browsed from disk.
 
-The source is edited in place rather than parsed and written out again, so all else stays as its author wrote it.
+The source is edited in place, not parsed and written out again, so all else stays as it was written.
 """
 
 import html

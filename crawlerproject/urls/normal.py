@@ -73,7 +73,7 @@ def resolve(href: str, base: str | None = None, encoding: str = "utf-8") -> str 
 
 
 def _normal_ftps(url: str) -> str | None:
-    """To the URL standard an ftps host is opaque text, so read it as an ftp host, with its own default port."""
+    """The URL standard leaves an ftps host as opaque text, so read it as ftp's, but for the default port."""
     parts = split_url(url)
     as_ftp = resolve("ftp" + url[4:]) if parts.hostname else None
     if as_ftp is None or (match := _HIERARCHICAL.match(as_ftp)) is None:

@@ -102,7 +102,7 @@ def _records(body: bytes) -> Iterator[tuple[str, str]]:
 
 
 def _keep_bytes_apart(text: str) -> str:
-    """protego reads every escape that is not UTF-8 as U+FFFD, so give each such byte a character of its own."""
+    """protego reads all escapes that are not UTF-8 as U+FFFD, so give each such byte its own character."""
     if "%" not in text:
         return text
     return _HIGH_ESCAPES.sub(
