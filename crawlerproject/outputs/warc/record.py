@@ -4,7 +4,6 @@ import hashlib
 import random
 import re
 import time
-import zlib
 from base64 import b32encode
 from collections.abc import Iterator
 from urllib.parse import quote
@@ -13,14 +12,12 @@ from isal import isal_zlib
 
 from crawlerproject.spool import Spool
 
-IDENTICAL_PAYLOAD = "http://netpreserve.org/warc/1.1/revisits/identical-payload-digest"
-NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisits/server-not-modified"
+IDENTICAL_PAYLOAD = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
+NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
 NO_BODY = Spool()
 
 _GZIP = 31
-_ISAL_LEVEL = 1
-# Below this, zlib is as quick as ISA-L and packs tighter.
-_SMALL_RECORD = 2048
+_ISAL_LEVEL = 2
 _END = b"\r\n\r\n"
 _UNFIT_FOR_URI = re.compile(r"[^!-~]+")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]+")
@@ -62,11 +59,7 @@ def member(fields: str, head: bytes, body: Spool = NO_BODY, block_digest: str = 
         f"Content-Length: {len(head) + body.size}\r\n\r\n"
     ).encode()
     if body.path is None:
-        whole = b"".join((header, head, body.read(), _END))
-        if len(whole) < _SMALL_RECORD:
-            yield zlib.compress(whole, 6, _GZIP)
-        else:
-            yield isal_zlib.compress(whole, _ISAL_LEVEL, _GZIP)
+        yield isal_zlib.compress(b"".join((header, head, body.read(), _END)), _ISAL_LEVEL, _GZIP)
         return
     compressor = isal_zlib.compressobj(_ISAL_LEVEL, isal_zlib.DEFLATED, _GZIP)
     yield compressor.compress(header + head)

@@ -201,6 +201,8 @@ class WarcSink(Sink):
             original = self._like(likeness) if likeness else None
             if original is not None:
                 fields += original.reference(record.IDENTICAL_PAYLOAD)
+                # The standard calls a block that stops after the HTTP head truncated.
+                fields += "WARC-Truncated: length\r\n" if head else ""
                 likeness, digest = None, original.payload_digest
             elif exchange.wire is not exchange.body:
                 digest = record.digest_of(b"", exchange.wire)
