@@ -7,7 +7,6 @@ from scrapy.utils._download_handlers import (
     check_stop_download,
     get_maxsize_msg,
     get_warnsize_msg,
-    make_response,
 )
 
 __all__ = [
@@ -16,7 +15,6 @@ __all__ = [
     "get_warnsize_msg",
     "has_listeners",
     "headers_from",
-    "make_response",
 ]
 
 

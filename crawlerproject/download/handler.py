@@ -11,6 +11,7 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured, StopDownload
 from scrapy.http import Headers, Response
+from scrapy.responsetypes import responsetypes
 from scrapy.utils.asyncio import is_asyncio_available
 
 from crawlerproject import bounds
@@ -111,16 +112,20 @@ class CurlDownloadHandler:
                     raise
                 is_partial = stop is None
         is_on_disk_only = decode and exchange.content.size > bounds.MAX_PARSE_BYTES
-        return compat.make_response(
+        body = b"" if is_on_disk_only else exchange.content.read()
+        response = responsetypes.from_args(headers=headers, url=request.url, body=body)(
             url=request.url,
             status=exchange.status,
-            headers=headers,
-            body=b"" if is_on_disk_only else exchange.content.read(),
-            flags=["dataloss"] if is_partial else None,
+            body=body,
+            flags=["download_stopped"] if stop else ["dataloss"] if is_partial else None,
             ip_address=_parse_address(exchange.address) if exchange.address else None,
             protocol=transfer.head.protocol,
-            stop_download=stop,
         )
+        response.headers = headers  # the constructor would normalise each of them again
+        if stop and stop.fail:
+            stop.response = response
+            raise stop
+        return response
 
 
 class _Observer:
