@@ -1,7 +1,9 @@
 import pytest
 
 from crawlerproject.folder import Folder
+from crawlerproject.frontier.redis import open_frontier
 from crawlerproject.frontier.sqlite import SqliteFrontier
+from tests.support.redis_server import RedisServer
 
 
 class SqliteBackend:
@@ -16,12 +18,41 @@ class SqliteBackend:
         """Lose a worker without a goodbye."""
         frontier.db.close()
 
+    def close(self):
+        self.folder.unlock()
 
-@pytest.fixture(params=["sqlite"])
+
+class RedisBackend:
+    """Every frontier is opened for the same folder, as with SQLite."""
+
+    def __init__(self, server):
+        self.server = server
+
+    def open(self):
+        return open_frontier(self.server.url, "contract", worker="out")
+
+    def kill(self, frontier):
+        frontier.link.server.client.close()
+
+    def close(self):
+        self.server.client.flushall()
+
+
+@pytest.fixture(scope="module")
+def redis_server(tmp_path_factory):
+    server = RedisServer(tmp_path_factory.mktemp("redis"))
+    yield server
+    server.kill()
+
+
+@pytest.fixture(params=["sqlite", "redis"])
 def backend(request, tmp_path):
-    backend = SqliteBackend(tmp_path)
+    if request.param == "redis":
+        backend = RedisBackend(request.getfixturevalue("redis_server"))
+    else:
+        backend = SqliteBackend(tmp_path)
     yield backend
-    backend.folder.unlock()
+    backend.close()
 
 
 @pytest.fixture

@@ -1,0 +1,30 @@
+-- End claims with their outcomes. One that is no longer the caller's changes nothing.
+local folder = folder_number(text())
+
+local function next_pairs()
+  local list = {}
+  for i = 1, number() do list[i] = {text(), text()} end
+  return list
+end
+
+while more() do
+  local claim, state, reason, wait = own_claim(text()), number(), text(), number()
+  local totals, notes = next_pairs(), next_pairs()
+  if claim then
+    local row = end_claim(worker, claim)
+    local hops = redis.call('HGET', prefix .. 'repeats', row.digest)
+    if hops then
+      redis.call('HDEL', prefix .. 'repeats', row.digest)
+      row.hops = tonumber(hops)
+      if state == DONE then state = QUEUED end
+    end
+    if state == WAITING then row.attempts = row.attempts + 1 end
+    row.reason, row.folder = reason, folder
+    move(row, state, after(now, wait))
+    if redis.call('SREM', prefix .. 'nearer:claimed', row.digest) == 1 and state == DONE then
+      redis.call('SADD', prefix .. 'nearer:' .. folder, row.digest)
+    end
+    for _, total in ipairs(totals) do redis.call('HINCRBY', prefix .. 'totals', total[1], total[2]) end
+    for _, note in ipairs(notes) do redis.call('HSET', prefix .. 'notes', note[1], note[2]) end
+  end
+end

@@ -1,0 +1,2 @@
+-- Give back everything that the caller holds.
+dismiss(worker)

@@ -1,0 +1,2 @@
+-- A name, then its value.
+redis.call('HSET', prefix .. 'notes', text(), text())

@@ -1,0 +1,13 @@
+-- One step of queueing afresh the rows in a state, or those with one of the reason codes that follow.
+local cursor, size, state, any_code, codes = text(), number(), number(), switch(), {}
+while more() do codes[text()] = true end
+
+local next_cursor, rows = scan_rows(cursor, size, function(found) return found == state end)
+local queued = 0
+for _, row in ipairs(rows) do
+  if any_code or codes[string.match(row.reason, '^[^:]*')] then
+    row.attempts, row.reason, queued = 0, '', queued + 1
+    move(row, QUEUED)
+  end
+end
+return {next_cursor, queued}

@@ -1,0 +1,2 @@
+-- Start these totals from nothing again.
+while more() do redis.call('HDEL', prefix .. 'totals', text()) end
