@@ -89,7 +89,7 @@ def guess_language(text: str) -> str | None:
 
 def _meta_tags(tree: HTMLTree) -> dict[str, str]:
     found: dict[str, str] = {}
-    for tag in tree.document.query_selector_all("meta[content]") if tree.document else ():
+    for tag in tree.document.query_selector_all("meta[content]").values() if tree.document else ():
         if content := (tag.getattr("content") or "").strip():
             for attribute in ("name", "property", "itemprop", "http-equiv"):
                 if name := tag.getattr(attribute):
@@ -99,7 +99,7 @@ def _meta_tags(tree: HTMLTree) -> dict[str, str]:
 
 def _linked_data(tree: HTMLTree) -> Iterator[dict[str, Any]]:
     selector = 'script[type="application/ld+json" i]'
-    for script in tree.document.query_selector_all(selector) if tree.document else ():
+    for script in tree.document.query_selector_all(selector).values() if tree.document else ():
         try:
             data = json.loads(script.text or "", strict=False)
         except (ValueError, RecursionError):

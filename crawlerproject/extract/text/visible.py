@@ -25,7 +25,7 @@ _CODE_LINES = "br, div, p, li, tr"
 
 def remove_invisible(body: ElementNode) -> None:
     """Remove what the markup itself hides. Style sheets are not read."""
-    for element in body.query_selector_all(f"{_INVISIBLE}, [style]"):
+    for element in body.query_selector_all(f"{_INVISIBLE}, [style]").values():
         style = element.getattr("style")
         if style is None or _HIDING_STYLE.search(style) or element.matches(_INVISIBLE):
             element.remove()
@@ -35,12 +35,12 @@ def is_data_row(row: ElementNode) -> bool:
     """Tell a row that reads best as one line from a row that arranges the page."""
     if row.child_element_count < 2 or row.query_selector(_LAYOUT) is not None:
         return False
-    return len(row.text or "") < _MAX_ROW_CHARS or len(row.query_selector_all("p, br")) <= len(row.children)
+    return len(row.text or "") < _MAX_ROW_CHARS or len(row.query_selector_all("p, br")) <= row.child_element_count
 
 
 def preformatted_text(element: ElementNode) -> str:
     # Highlighters end lines with <br>, or wrap each one in an element.
-    for line in element.query_selector_all(_CODE_LINES):
+    for line in element.query_selector_all(_CODE_LINES).values():
         if line.query_selector(_CODE_LINES) is None:
             following = line.next_sibling
             text = line.text or ""
