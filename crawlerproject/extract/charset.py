@@ -173,6 +173,9 @@ def _most_coherent(sample: bytes) -> str:
     from charset_normalizer import from_bytes
 
     names = {_codec(encoding).name: encoding for encoding in _GUESSABLE}
+    if not re.search(rb"[\x80-\x9f]", sample):
+        # Real text in these two uses that range. Without it, almost anything would pass for Shift_JIS.
+        del names["cp932"], names["cp1250"]
     matches = from_bytes(sample, cp_isolation=list(names), preemptive_behaviour=False)
     best = matches.best()
     if best is None:

@@ -11,7 +11,7 @@ from itertools import islice
 
 from crawlerproject import bounds
 from crawlerproject.extract.links import LimitPassed
-from crawlerproject.extract.tags import Tag, scan_attributes, scan_tags
+from crawlerproject.extract.tags import Tag, attribute_values, scan_attributes, scan_tags
 
 _CHUNK = 4096
 _MANY_TAGS = 120_000
@@ -24,7 +24,7 @@ def _names(text: str) -> frozenset[str]:
 
 _NEVER_OPEN = _names(
     "area base basefont bgsound br col embed frame hr image img input keygen link meta param source track wbr"
-    " html head body"
+    " head"
 )
 # Never open, or ended by the next of their kind: leaving these unclosed builds no depth.
 _FLAT = frozenset(name.encode() for name in _NEVER_OPEN | _names("p li td th tr option"))
@@ -58,17 +58,23 @@ def check_nesting(markup: bytes) -> None:
     if _is_plainly_shallow(markup):
         return
     elements = _OpenElements()
+    root_attributes: set[str] = set()
     for tag in scan_tags(markup.decode("latin-1")):
         if len(tag.attribute_source) > _CHUNK and _has_too_many_attributes(tag):
             raise LimitPassed(f"a tag has more than {bounds.MAX_NESTING:,} attributes")
         if tag.is_end:
             elements.end(tag.name)
+        elif tag.name in ("html", "body"):
+            # The attributes of all such tags gather on one element.
+            root_attributes.update(attribute_values(tag.attribute_source))
+            if len(root_attributes) > bounds.MAX_NESTING:
+                raise LimitPassed(f"a tag has more than {bounds.MAX_NESTING:,} attributes")
         elif tag.name not in _NEVER_OPEN:
             elements.start(tag)
         if len(elements.stack) > bounds.MAX_NESTING:
             raise LimitPassed(f"elements are nested more than {bounds.MAX_NESTING:,} deep")
         if elements.clones > _MAX_CLONES + len(markup) // 4:
-            raise LimitPassed("too many formatting elements are left open")
+            raise LimitPassed("too many links or formatting elements are left open")
 
 
 def _is_plainly_shallow(markup: bytes) -> bool:
@@ -114,9 +120,12 @@ class _OpenElements:
         self._left_open: set[tuple[str, str]] = set()
 
     def start(self, tag: Tag) -> None:
-        if tag.attribute_source.endswith("/") and self._innermost(_FOREIGN) >= 0:
+        # Each link around an element walks over it for its text, which is far cheaper than a clone.
+        self.clones += len(self._positions.get("a", ())) // 32
+        is_foreign = self._innermost(_FOREIGN) >= 0
+        if is_foreign and tag.attribute_source.endswith("/"):
             return
-        if implied := _IMPLIED_ENDS.get(tag.name):
+        if (implied := _IMPLIED_ENDS.get(tag.name)) and not (is_foreign and tag.name == "a"):
             self._close(self._innermost(implied[0]), implied[1])
         self._positions.setdefault(tag.name, []).append(len(self.stack))
         self.stack.append(tag)

@@ -154,11 +154,11 @@ def _note_element(
                 if href or role is LINK:
                     found.mentions[href, role, text, nofollow] = None
     if tag == "style":
-        for span in css_urls(node.text()):
+        for span in css_urls(node.text(deep=False)):
             if href := span.href.partition("#")[0].strip(URL_PADDING):
                 found.mentions[href, FILE, "", False] = None
     elif tag in ("iframe", "noframes", "noembed"):
-        if source := attributes.get("srcdoc") if tag == "iframe" else node.text():
+        if source := attributes.get("srcdoc") if tag == "iframe" else node.text(deep=False):
             found.mentions[source, _INNER_DOCUMENT, "", False] = None
             found.has_inner_documents = True
     elif not is_inert:
@@ -171,7 +171,7 @@ def _note_metadata(node: LexborNode, tag: str, attributes: Attributes, found: _F
     elif tag == "meta" and keyword(attributes, "name") == "robots":
         found.robots.append(keyword(attributes, "content"))
     elif tag == "title" and found.title is None and not _is_in_svg(node):
-        found.title = tidy_text(node.text(), _MAX_TITLE_LENGTH)
+        found.title = tidy_text(node.text(deep=False), _MAX_TITLE_LENGTH)
 
 
 def _is_in_svg(node: LexborNode) -> bool:

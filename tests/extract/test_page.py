@@ -180,6 +180,8 @@ TOO_MUCH = {
     "cloned": "".join(f"<p><b id={n}>" for n in range(1900)),
     "cloned-later": "<p>" + "".join(f"<b id={n}>" for n in range(400)) + "</p>" + "<p>x</p>" * 20_000,
     "base": f"<base href=/{'x' * 100_000}/>" + "".join(f"<img src={n}>" for n in range(3000)),
+    "nested-links": "<svg>" + "<a href=x>" * 1500 + "<g/>" * 30_000,
+    "body-attributes": "".join(f"<body a{n}>" for n in range(2100)),
     "attributes": "<p " + " ".join(f"a{n}=1" for n in range(20_000)) + ">",
 }
 
