@@ -194,9 +194,7 @@ class WarcSink(Sink):
             fields += f"Crawler-Not-Modified: {json.dumps(head.decode('latin-1'))}\r\n"
             head, media_type, digest = b"", original.media_type, original.payload_digest
         else:
-            digest = record.digest_of(b"", exchange.body)
-            if is_final and exchange.content is exchange.body and not visit.is_unchanged:
-                visit.digest = digest
+            digest = _body_digest(visit, exchange)
             likeness = _likeness(exchange, media_type, digest)
             original = self._like(likeness) if likeness else None
             if original is not None:
@@ -242,6 +240,14 @@ class WarcSink(Sink):
     def _find(self, condition: str, value: object) -> _Original | None:
         row = self._db.execute(f"{_ORIGINAL} WHERE {condition} LIMIT 1", (value,)).fetchone()
         return _Original(*row) if row else None
+
+
+def _body_digest(visit: Visit, exchange: Exchange) -> str:
+    """Shared with the visit where the two mean the same, so that a body is hashed once for both."""
+    if exchange is not visit.answer or exchange.content is not exchange.body or exchange.truncated:
+        return record.digest_of(b"", exchange.body)
+    visit.digest = visit.digest or record.digest_of(b"", exchange.body)
+    return visit.digest
 
 
 def _media_type(exchange: Exchange, detected: str | None) -> str | None:

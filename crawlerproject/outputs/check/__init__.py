@@ -1,0 +1,33 @@
+"""Verify an output folder: its WARCs, files and texts, and the catalog that lists them."""
+
+import sqlite3
+from contextlib import closing
+
+from crawlerproject.database import Database
+from crawlerproject.folder import Folder
+from crawlerproject.outputs.check.files import FileCheck
+from crawlerproject.outputs.check.report import CheckReport
+from crawlerproject.outputs.check.tables import check_tables
+from crawlerproject.outputs.check.warcs import check_warcs
+from crawlerproject.outputs.warc.store import Progress
+
+__all__ = ["CheckReport", "check_folder"]
+
+
+def check_folder(folder: Folder, db: Database, progress: Progress) -> CheckReport:
+    """Judge what `db` has committed, and change nothing."""
+    report = CheckReport()
+    try:
+        # `latest` tells damage from what a running crawl has done since the snapshot began.
+        with db.snapshot(), closing(folder.connect()) as latest:
+            check_tables(db, report)
+            check_warcs(folder, db, latest, report, progress)
+            FileCheck(folder, db, latest, report).run(progress)
+    except sqlite3.DatabaseError as error:
+        # Busy and full are not the folder's fault.
+        if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise
+        report.add(f"{folder.database.name}: {error}")
+    if report.unlisted:
+        report.problems.append(f"and {report.unlisted:,} more")
+    return report

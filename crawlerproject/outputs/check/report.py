@@ -1,0 +1,25 @@
+"""What a check found."""
+
+from dataclasses import dataclass, field
+
+MOST_PROBLEMS = 1000
+
+
+@dataclass
+class CheckReport:
+    """No problems means a sound folder. The counts say how much was read."""
+
+    problems: list[str] = field(default_factory=list)
+    unlisted: int = 0  # problems past the first MOST_PROBLEMS
+    warcs: int = 0
+    records: int = 0
+    urls: int = 0
+    files: int = 0
+    documents: int = 0
+
+    def add(self, problem: str) -> None:
+        if len(self.problems) < MOST_PROBLEMS:
+            # Names and URLs come from sites, and the lines go to a terminal.
+            self.problems.append("".join(c if c.isprintable() else repr(c)[1:-1] for c in problem))
+        else:
+            self.unlisted += 1
