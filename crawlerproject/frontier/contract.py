@@ -77,6 +77,13 @@ class Frontier(ABC):
     def finish(self, outcomes: Sequence[Outcome]) -> None:
         """End released claims. The outcome of a claim that is no longer ours is dropped."""
 
+    def reserve_bytes(self, wanted: int, limit: int) -> int | None:
+        """How many of these bytes may be stored before the next `finish`, with all under `limit`.
+
+        None means "ask again soon": it depends on what other workers are storing just now.
+        """
+        return min(wanted, limit - self.totals().get("bytes", 0))
+
     @abstractmethod
     def is_finished(self) -> bool:
         """No worker holds a claim, and nothing that the limits allow is queued or waiting."""
@@ -126,6 +133,10 @@ class Frontier(ABC):
 
     @abstractmethod
     def lookup(self, key: str) -> Row | None: ...
+
+    def lookup_many(self, keys: Iterable[str]) -> list[Row]:
+        """The rows of those keys that are known."""
+        return [row for key in keys if (row := self.lookup(key)) is not None]
 
     @abstractmethod
     def counts(self) -> dict[State, int]:

@@ -11,7 +11,7 @@ from crawlerproject.wording import did_you_mean
 DEFAULT_USER_AGENT = f"crawlerproject/{__version__}"
 
 _PROXY_SCHEMES = ("http", "https", "socks4", "socks4a", "socks5", "socks5h")
-_REDIS_SCHEMES = ("redis", "rediss", "unix")
+_REDIS_SCHEMES = ("redis", "rediss", "unix", "redis+sentinel", "rediss+sentinel")
 _HEADER_NAME = r"[A-Za-z0-9!#$%&'*+.^_`|~-]+"
 
 
@@ -81,7 +81,8 @@ def _server_url(address: str, schemes: tuple[str, ...]) -> str:
         )
     url = f"{scheme}://{address[written.end() if written else 0 :]}"
     try:
-        parts = urlsplit(url)
+        # Of several Sentinels, the last is checked here and the others on connecting.
+        parts = urlsplit(re.sub(r"(?<=\+sentinel://)[^/?#]*[,@]", "", url))
         is_valid = parts.path if scheme == "unix" else parts.hostname and parts.port != 0 and " " not in url
     except ValueError:
         is_valid = False

@@ -1,5 +1,6 @@
 """From what the user typed to a Redis client. Retrying is left to link.py."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -91,4 +92,7 @@ def _from_settings(given: Mapping[str, Any] | None) -> Server:
     if (settings.get("REDIS_URL") or "").startswith(SENTINEL_SCHEMES):
         return _from_sentinels(settings["REDIS_URL"], params)
     settings.set("REDIS_PARAMS", params)
-    return _named(get_redis_from_settings(settings))
+    with warnings.catch_warnings():
+        # scrapy-redis always passes this parameter, and redis-py warns of it.
+        warnings.filterwarnings("ignore", ".*retry_on_timeout", DeprecationWarning)
+        return _named(get_redis_from_settings(settings))

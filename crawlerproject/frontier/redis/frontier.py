@@ -24,10 +24,11 @@ class RedisFrontier(RedisQueue):
         self.feed_key: str | None = None  # while it holds entries, the job is not finished
         self._folder = folder
         self._has_policy = False
+        self._has_started = False
         self._claim_ids = itertools.count(1)
         self._claimed_at = time.monotonic()
         self._next_alarm = math.inf
-        link.after_rollback = self._share_policy
+        link.after_rollback = self._say_again
 
     def join(self) -> None:
         self.link.join(self._folder)
@@ -39,6 +40,7 @@ class RedisFrontier(RedisQueue):
     def heartbeat(self, info: dict[str, Any]) -> None:
         """Raises CrawlError if this worker cannot go on, as when the job is gone. No other call does."""
         stop_signals()
+        self._start()
         self.link.write("heartbeat", json.dumps(info))
         if self.link.failure:
             raise self.link.failure
@@ -53,7 +55,18 @@ class RedisFrontier(RedisQueue):
             delays = milliseconds(policy.delay), milliseconds(policy.page_delay)
             self.link.write("set_policy", policy.per_host, *delays, policy.max_pages, policy.max_docs)
 
+    def _start(self) -> None:
+        """The event loop runs, so this worker's start URLs are in."""
+        if not self._has_started:
+            self._has_started = True
+            self.link.write("started")
+
+    def _say_again(self) -> None:
+        self._has_started = False
+        self._share_policy()
+
     def claim(self) -> Claim | None:
+        self._start()
         claim_id = next(self._claim_ids)
         token = f"{self.link.worker}:{claim_id}"
         reply: list[Any] = [b"again"]
@@ -84,11 +97,20 @@ class RedisFrontier(RedisQueue):
         return bool(self.link.write("count_as_page", claim.token))
 
     def finish(self, outcomes: Sequence[Outcome]) -> None:
-        for step in in_steps(outcomes):
-            self.link.write("finish", self._folder, *itertools.chain.from_iterable(map(_arguments, step)))
+        steps = list(in_steps(outcomes)) or [()]
+        for step in steps:
+            arguments = itertools.chain.from_iterable(map(_arguments, step))
+            self.link.write("finish", self._folder, int(step is steps[-1]), *arguments)
+
+    def reserve_bytes(self, wanted: int, limit: int) -> int | None:
+        reply = self.link.write("reserve", wanted, limit)
+        if reply is None:  # cut off: nothing that is written now would be counted
+            return 0
+        return int(reply[0]) if reply else None
 
     def is_finished(self) -> bool:
-        return bool(self.link.read("is_finished", keys=[self.feed_key] if self.feed_key else []))
+        feed = [self.feed_key] if self.feed_key else []
+        return bool(self.link.read("is_finished", self.link.worker, keys=feed))
 
     def nearer(self) -> list[Entry]:
         return [row_from(row).entry for row in self.link.read("nearer", self._folder, NEARER_STEP) or ()]

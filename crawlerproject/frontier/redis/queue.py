@@ -38,10 +38,10 @@ class RedisQueue(RedisSharedState):
 
     def _unfinished(self, keys: Collection[str] | None, excluded_too: bool) -> Iterator[list[Row]]:
         if keys is not None:
-            for step in in_steps([digest_of(key) for key in keys]):
+            for step in in_steps(list(keys)):
                 yield [
                     row
-                    for row in self._rows(step)
+                    for row in self.lookup_many(step)
                     if row.state <= State.CLAIMED or (excluded_too and row.state == State.EXCLUDED)
                 ]
             return

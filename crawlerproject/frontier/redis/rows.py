@@ -32,7 +32,7 @@ def digest_of(key: str) -> bytes:
 
 
 def arguments_of(entry: Entry) -> list[Argument]:
-    key = encode(entry.key)
+    key, host = encode(entry.key), encode(entry.host)
     return [
         digest_of(entry.key),
         int(entry.is_file),
@@ -43,8 +43,8 @@ def arguments_of(entry: Entry) -> list[Argument]:
         entry.base_priority,
         entry.priority,
         entry.rank,
-        encode(entry.host),
-        key,
+        host,
+        _cut_out(host, key),
         *(_shorten(url, key) for url in (entry.url, entry.parent_url, entry.sponsor_url)),
         encode(entry.reason),
         encode(entry.request),
@@ -54,6 +54,7 @@ def arguments_of(entry: Entry) -> list[Argument]:
 def row_from(values: Sequence[Any]) -> Row:
     state, attempts, is_file, flags, depth, outside, hops, base_priority, priority, rank = values[:10]
     host, key, url, parent_url, sponsor_url, reason, request = values[10:]
+    key = _put_back(host, key)
     entry = Entry(
         key=decode(key),
         url=_lengthen(url, key) or "",
@@ -72,6 +73,17 @@ def row_from(values: Sequence[Any]) -> Row:
         request=decode(request) or None,
     )
     return Row(entry, State(state), attempts)
+
+
+def _cut_out(host: bytes, key: bytes) -> bytes:
+    """One byte for where the host stands in the key (counted from 1; 0 for nowhere), then the rest."""
+    at = key.find(host, 0, 254)
+    return b"\0" + key if at < 0 else bytes([at + 1]) + key[:at] + key[at + len(host) :]
+
+
+def _put_back(host: bytes, data: bytes) -> bytes:
+    at = data[0]
+    return data[1:at] + host + data[at:] if at else data[1:]
 
 
 def _shorten(url: str | None, key: bytes) -> bytes:

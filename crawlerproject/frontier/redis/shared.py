@@ -28,6 +28,9 @@ class RedisSharedState(Frontier):
     def lookup(self, key: str) -> Row | None:
         return next(iter(self._rows([digest_of(key)])), None)
 
+    def lookup_many(self, keys: Iterable[str]) -> list[Row]:
+        return self._rows([digest_of(key) for key in keys])
+
     def counts(self) -> dict[State, int]:
         if reply := self._command("HMGET", "job", *(f"state{state.value}" for state in State)):
             self._counts = {state: int(count or 0) for state, count in zip(State, reply, strict=True)}

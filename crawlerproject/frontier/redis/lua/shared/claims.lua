@@ -52,6 +52,7 @@ local function take_back(owner)
     redis.call('SREM', prefix .. 'nearer:claimed', row.digest)
     move(row, QUEUED)
   end
+  redis.call('HDEL', prefix .. 'reserved', owner)
   while redis.call('RPOPLPUSH', prefix .. 'fed:' .. owner, prefix .. 'unfed') do end
 end
 
@@ -59,6 +60,7 @@ local function dismiss(owner)
   take_back(owner)
   redis.call('ZREM', prefix .. 'leases', owner)
   redis.call('HDEL', prefix .. 'workers', owner)
+  redis.call('SREM', prefix .. 'starting', owner)
 end
 
 local function dismiss_one_overdue()

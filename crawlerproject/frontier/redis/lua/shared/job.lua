@@ -13,13 +13,10 @@ end
 local function number() return tonumber(text()) end
 local function switch() return text() == '1' end
 
--- `job` holds numbers only, and reads 0 for one that was never written.
-local stored, job = {}, setmetatable({}, {__index = function() return 0 end})
-local fields = redis.call('HGETALL', KEYS[1])
-for i = 1, #fields, 2 do
-  local value = tonumber(fields[i + 1])
-  stored[fields[i]], job[fields[i]] = value, value
-end
+-- The job's numbers, 0 if never written. The table itself holds only those that this script changed.
+local stored, fields = {}, redis.call('HGETALL', KEYS[1])
+for i = 1, #fields, 2 do stored[fields[i]] = fields[i + 1] end
+local job = setmetatable({}, {__index = function(_, name) return tonumber(stored[name] or 0) end})
 
 local format, created = number(), number()
 if job.format > format then return redis.error_reply('JOBFORMAT ' .. job.format) end

@@ -28,10 +28,8 @@ local reply = {forgot, step() or 0}
 file_hosts()
 local changes = {}
 for name, value in pairs(job) do
-  if value ~= stored[name] then
-    changes[#changes + 1] = name
-    changes[#changes + 1] = value
-  end
+  changes[#changes + 1] = name
+  changes[#changes + 1] = value
 end
 if changes[1] then redis.call('HSET', KEYS[1], unpack(changes)) end
 if call > 0 then redis.call('SET', reply_key, cmsgpack.pack(call, reply), 'PX', REPLY_KEPT_MS) end

@@ -1,5 +1,6 @@
 -- End claims with their outcomes. One that is no longer the caller's changes nothing.
-local folder = folder_number(text())
+local folder, is_last_step = folder_number(text()), switch()
+if is_last_step then redis.call('HDEL', prefix .. 'reserved', worker) end
 
 local function next_pairs()
   local list = {}

@@ -6,4 +6,5 @@ if folder ~= '' then
   redis.call('HSET', prefix .. 'occupants', folder, worker)
 end
 dismiss_one_overdue()
+redis.call('SADD', prefix .. 'starting', worker)
 return job.created
