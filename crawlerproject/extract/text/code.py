@@ -17,14 +17,12 @@ class CodeBlocks:
 
     def __init__(self, body: ElementNode) -> None:
         self._blocks: list[str] = []
-        for element in body.query_selector_all("pre:not(pre pre)").values():
-            if code := preformatted_text(element):
+        for element in body.query_selector_all("pre").values():
+            # A block inside another has left the tree by now, with its text in the outer one.
+            if element.closest("body") is not None and (code := preformatted_text(element)):
                 # As long as the code, since extractors weigh a passage by its length.
                 element.text = f"{_MARK}{len(self._blocks)}".ljust(len(code) - 1, "x") + "z"
                 self._blocks.append(code)
-
-    def numbers_in(self, text: str) -> set[str]:
-        return set(re.findall(rf"{_MARK}(\d+)", text)) if self._blocks else set()
 
     def restore(self, text: str) -> str:
         if not self._blocks:

@@ -8,12 +8,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from resiliparse.parse.html import HTMLTree
+from resiliparse.parse.html import ElementNode, HTMLTree
 
 _MAX_FIELD_CHARS = 2_000
 _MIN_CHARS_FOR_LANGUAGE = 100
 _LANGUAGE_SAMPLE_CHARS = 2_000
 
+_DECLARATIONS = 'meta[content], script[type="application/ld+json" i], time[itemprop=datePublished]'
 _DATE_NAMES = (
     "article:published_time",
     "datepublished",
@@ -49,8 +50,10 @@ class Declared(NamedTuple):
 
 
 def read_declared(tree: HTMLTree) -> Declared:
-    meta = _meta_tags(tree)
-    things = list(_linked_data(tree))
+    elements = tree.document.query_selector_all(_DECLARATIONS).values() if tree.document else []
+    meta = _meta_tags(element for element in elements if element.tag == "meta")
+    things = list(_linked_data(element for element in elements if element.tag == "script"))
+    times = [element for element in elements if element.tag == "time"]
     pages = [thing for thing in things if _PAGE_TYPES.search(str(thing.get("@type")))]
 
     def tagged(*names: str) -> list[str | None]:
@@ -62,11 +65,11 @@ def read_declared(tree: HTMLTree) -> Declared:
     root = tree.document.document_element if tree.document else None
     languages = [root.getattr("lang"), root.getattr("xml:lang")] if root is not None else []
     authors = [*(_names(page.get("author"), things) for page in pages), *tagged(*_AUTHOR_NAMES)]
+    dates = [*linked("datePublished"), *tagged(*_DATE_NAMES), *(time.getattr("datetime") for time in times)]
     return Declared(
         title=_first([tree.title, *tagged("og:title"), *linked("headline")]) or _heading(tree),
         language=_first(map(_language, [*languages, *tagged(*_LANGUAGE_NAMES), *linked("inLanguage")])),
-        date=_first(map(_date, [*linked("datePublished"), *tagged(*_DATE_NAMES)]))
-        or _date_of(tree, "time[itemprop=datePublished]"),
+        date=_first(map(_date, dates)),
         author=_first(name for name in authors if name and "://" not in name),
         description=_first([*tagged(*_DESCRIPTION_NAMES), *linked("description")]),
     )
@@ -87,9 +90,9 @@ def guess_language(text: str) -> str | None:
     return _language(language)
 
 
-def _meta_tags(tree: HTMLTree) -> dict[str, str]:
+def _meta_tags(tags: Iterable[ElementNode]) -> dict[str, str]:
     found: dict[str, str] = {}
-    for tag in tree.document.query_selector_all("meta[content]").values() if tree.document else ():
+    for tag in tags:
         if content := (tag.getattr("content") or "").strip():
             for attribute in ("name", "property", "itemprop", "http-equiv"):
                 if name := tag.getattr(attribute):
@@ -97,9 +100,8 @@ def _meta_tags(tree: HTMLTree) -> dict[str, str]:
     return found
 
 
-def _linked_data(tree: HTMLTree) -> Iterator[dict[str, Any]]:
-    selector = 'script[type="application/ld+json" i]'
-    for script in tree.document.query_selector_all(selector).values() if tree.document else ():
+def _linked_data(scripts: Iterable[ElementNode]) -> Iterator[dict[str, Any]]:
+    for script in scripts:
         try:
             data = json.loads(script.text or "", strict=False)
         except (ValueError, RecursionError):

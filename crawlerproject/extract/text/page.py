@@ -22,8 +22,11 @@ def read_page(body: bytes, url: str, encoding: str, mode: str) -> PageText:
     guessed_date = None if declared.date else guess_date(tree, url)
     text = ""
     if tree.body is not None:
-        remove_invisible(tree.body)
-        text = visible_text(tree.body) if mode == "all" else article_text(tree, tree.body, mode)
+        if mode == "all":
+            remove_invisible(tree.body)
+            text = visible_text(tree.body)
+        else:
+            text = article_text(tree, tree.body, mode)
         text = unicodedata.normalize("NFC", _UNPRINTABLE.sub("", text))
     guessed_language = None if declared.language else guess_language(text)
     return PageText(

@@ -23,9 +23,10 @@ _MAX_ROW_CHARS = 1_000
 _CODE_LINES = "br, div, p, li, tr"
 
 
-def remove_invisible(body: ElementNode) -> None:
+def remove_invisible(root: ElementNode) -> None:
     """Remove what the markup itself hides. Style sheets are not read."""
-    for element in body.query_selector_all(f"{_INVISIBLE}, [style]").values():
+    # values() here and elsewhere: iterating a node list would run its query again for each item.
+    for element in root.query_selector_all(f"{_INVISIBLE}, [style*=none i], [style*=hidden i]").values():
         style = element.getattr("style")
         if style is None or _HIDING_STYLE.search(style) or element.matches(_INVISIBLE):
             element.remove()
@@ -35,10 +36,20 @@ def is_data_row(row: ElementNode) -> bool:
     """Tell a row that reads best as one line from a row that arranges the page."""
     if row.child_element_count < 2 or row.query_selector(_LAYOUT) is not None:
         return False
-    return len(row.text or "") < _MAX_ROW_CHARS or len(row.query_selector_all("p, br")) <= row.child_element_count
+    return (
+        len(row.text or "") < _MAX_ROW_CHARS
+        or len(row.query_selector_all("p, br")) <= row.child_element_count
+    )
 
 
 def preformatted_text(element: ElementNode) -> str:
+    if element.first_element_child is not None:
+        remove_invisible(element)
+        _mark_line_ends(element)
+    return "\n".join(line.rstrip() for line in (element.text or "").split("\n")).strip("\n")
+
+
+def _mark_line_ends(element: ElementNode) -> None:
     # Highlighters end lines with <br>, or wrap each one in an element.
     for line in element.query_selector_all(_CODE_LINES).values():
         if line.query_selector(_CODE_LINES) is None:
@@ -47,7 +58,6 @@ def preformatted_text(element: ElementNode) -> str:
             ended = text.endswith("\n") or (following is not None and (following.text or "")[:1] == "\n")
             if line.tag == "br" or not ended:
                 append_text(line, "\n")
-    return "\n".join(line.rstrip() for line in (element.text or "").split("\n")).strip("\n")
 
 
 def append_text(element: ElementNode, text: str) -> None:
