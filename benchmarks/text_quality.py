@@ -22,6 +22,7 @@ from selectolax.lexbor import LexborHTMLParser
 from crawlerproject.extract.text import MODES, extract_text
 
 SHINGLE_WORDS = 4
+BATCH_PAGES = 20
 
 
 class Page(NamedTuple):
@@ -75,10 +76,19 @@ def load_manual(folder: Path) -> list[Page]:
 
 def extract_all(pages: list[Page], mode: str) -> tuple[list[str], float]:
     """Return each page's text and the CPU seconds spent, imports aside."""
-    extract_text(pages[0].body, pages[0].url, "utf-8", mode)
+    extract_text(b"<p>Warming up.", pages[0].url, "utf-8", mode)
     started = time.process_time()
     texts = [extract_text(page.body, page.url, "utf-8", mode).text for page in pages]
     return texts, time.process_time() - started
+
+
+def time_in_turns(pages: list[Page]) -> dict[str, float]:
+    """Time the modes batch by batch, so that a change in the machine's load touches them alike."""
+    seconds = dict.fromkeys(MODES, 0.0)
+    for start in range(0, len(pages), BATCH_PAGES):
+        for mode in MODES:
+            seconds[mode] += extract_all(pages[start : start + BATCH_PAGES], mode)[1]
+    return seconds
 
 
 def trim_lines(text: str) -> str:
@@ -112,10 +122,10 @@ def main() -> int:
 
     print(f"{len(articles)} articles; {len(manual)} manual pages with {total} multi-line code blocks")
     print("mode     F1  precision  recall  ms/article  blocks intact  manual MB/s")
-    f1, seconds, intact = {}, {}, {}
+    seconds = time_in_turns(articles)
+    f1, intact = {}, {}
     for mode in MODES:
-        texts, seconds[mode] = extract_all(articles, mode)
-        f1[mode], precision, recall = score(labels, texts)
+        f1[mode], precision, recall = score(labels, extract_all(articles, mode)[0])
         texts, manual_seconds = extract_all(manual, mode)
         intact[mode] = sum(map(count_intact, blocks, texts)) / total
         print(

@@ -106,6 +106,12 @@ def test_a_pages_own_words_are_not_lost_to_boilerplate(mode, layout):
     assert "Marmalade" in read(layout.format("Marmalade"), mode).text
 
 
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("unclosed", ["<div>" * 400, "<blockquote>" * 1500], ids=["div", "blockquote"])
+def test_text_after_deep_nesting_is_kept(mode, unclosed):
+    assert PROSE[-1] in read(article(unclosed), mode).text
+
+
 def test_all_separates_what_a_browser_separates():
     html = (
         "<details><summary>One</summary>two</details><button>three</button><button>four</button><br>five"
@@ -165,7 +171,27 @@ def test_guesses_are_marked_and_nonsense_is_unknown():
 
 @pytest.mark.parametrize("mode", MODES)
 def test_tag_soup_never_raises_or_leaks_a_placeholder(mode):
-    tags = "pre table tr td th ul li p div main nav footer br svg select template a h1 script".split()
+    tags = [
+        "pre",
+        "table",
+        "tr",
+        "td",
+        "th",
+        "ul",
+        "li",
+        "p",
+        "div",
+        "main",
+        "nav",
+        "footer",
+        "br",
+        "svg",
+        "select",
+        "template",
+        "a",
+        "h1",
+        "script",
+    ]
     pieces = [
         *(f"<{tag}>" for tag in tags),
         *(f"</{tag}>" for tag in tags),

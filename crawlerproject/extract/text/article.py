@@ -19,25 +19,36 @@ _FURNITURE = (
 )
 
 
-def article_text(tree: HTMLTree, body: ElementNode, mode: str) -> str:
+def article_text(tree: HTMLTree, body: ElementNode, mode: str, dated: bool) -> str:
     code = CodeBlocks(body)
+    region = _declared_region(body)
+    # An undated page that marks its content and has no article in it is a manual's page, or the like.
+    # Taking it at its word is cheaper than resiliparse's search for prose, and keeps its lists of links.
+    if mode == "fast" and region is not None and not dated and body.query_selector("article") is None:
+        return code.restore(_without_furniture(tree, body, region, mode))
     if mode == "main":
         text = _best_text(tree, body)
     else:
         from crawlerproject.extract.text.fast import main_text
 
         text = main_text(tree, body)
-    region = _declared_region(body)
     if len(text) < _MIN_ARTICLE_CHARS or (region is not None and not _comes_from(region, text)):
         text = _without_furniture(tree, body, region, mode) or text
     return code.restore(text)
 
 
 def _best_text(tree: HTMLTree, body: ElementNode) -> str:
+    import lxml.html
     import trafilatura
 
     remove_invisible(body)
-    text = trafilatura.extract(str(tree), fast=True, include_comments=False) or ""
+    # Without huge_tree, lxml silently drops the rest of a page once it nests 256 deep.
+    parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, collect_ids=False)
+    document = lxml.html.document_fromstring(str(tree).encode(), parser=parser)
+    try:
+        text = trafilatura.extract(document, fast=True, include_comments=False) or ""
+    except RecursionError:
+        return ""
     # When nearly the whole page comes back, either the page is plain and the rest is content too, or
     # trafilatura found no article and settled for the footer. Both are cases for the net.
     whole_page = len(" ".join((body.text or "").split()))

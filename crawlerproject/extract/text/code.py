@@ -7,7 +7,6 @@ from resiliparse.parse.html import ElementNode
 
 from crawlerproject.extract.text.visible import preformatted_text
 
-
 # Random, so that no page can spell it.
 _MARK = f"code{os.urandom(6).hex()}n"
 

@@ -14,7 +14,12 @@ _MAX_FIELD_CHARS = 2_000
 _MIN_CHARS_FOR_LANGUAGE = 100
 _LANGUAGE_SAMPLE_CHARS = 2_000
 
-_DECLARATIONS = 'meta[content], script[type="application/ld+json" i], time[itemprop=datePublished]'
+# Pages carry dozens of meta tags for other readers, and each one handed to Python has its price.
+_DECLARATIONS = (
+    "meta:not([name^=twitter], [property^=twitter], [name^=msapp], [name^=apple], [property^='og:image'], "
+    "[property^='al:'], [property^='fb:'], [property='article:tag']), "
+    "script[type='application/ld+json' i], time[itemprop=datePublished]"
+)
 _DATE_NAMES = (
     "article:published_time",
     "datepublished",
@@ -29,7 +34,7 @@ _DATE_NAMES = (
     "date",
 )
 _AUTHOR_NAMES = ("author", "article:author", "dc.creator", "dcterms.creator", "citation_author")
-_DESCRIPTION_NAMES = ("description", "og:description", "twitter:description", "dc.description")
+_DESCRIPTION_NAMES = ("description", "og:description", "dc.description")
 _LANGUAGE_NAMES = ("content-language", "dc.language", "og:locale")
 
 _LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*")

@@ -26,7 +26,7 @@ def read_page(body: bytes, url: str, encoding: str, mode: str) -> PageText:
             remove_invisible(tree.body)
             text = visible_text(tree.body)
         else:
-            text = article_text(tree, tree.body, mode)
+            text = article_text(tree, tree.body, mode, dated=bool(declared.date or guessed_date))
         text = unicodedata.normalize("NFC", _UNPRINTABLE.sub("", text))
     guessed_language = None if declared.language else guess_language(text)
     return PageText(

@@ -43,7 +43,8 @@ def is_data_row(row: ElementNode) -> bool:
 
 
 def preformatted_text(element: ElementNode) -> str:
-    if element.first_element_child is not None:
+    # Most blocks hold only highlighting, which needs neither step.
+    if element.query_selector(":not(span, a, code, b, i, em, strong), [hidden], [style]") is not None:
         remove_invisible(element)
         _mark_line_ends(element)
     return "\n".join(line.rstrip() for line in (element.text or "").split("\n")).strip("\n")
