@@ -50,7 +50,7 @@ CREATE TABLE totals (name TEXT PRIMARY KEY, n INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE control (id INTEGER PRIMARY KEY CHECK (id = 1), version INTEGER NOT NULL, text TEXT);
 INSERT INTO control VALUES (1, 0, NULL);
 CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE lists (name TEXT NOT NULL, value TEXT NOT NULL, UNIQUE (name, value));
+CREATE TABLE lists (name TEXT, position INTEGER, value TEXT, PRIMARY KEY (name, position), UNIQUE (name, value));
 
 -- The latest final answer for a URL.
 CREATE TABLE results (
@@ -66,9 +66,11 @@ CREATE TABLE results (
     digest TEXT,  -- base32 SHA-1 of the decoded body
     fetched_at REAL NOT NULL,
     generation INTEGER NOT NULL,  -- how many refreshes came before
-    change TEXT  -- what that refresh found: new, changed, gone or NULL
+    change TEXT,  -- what that refresh found: new, changed, gone or NULL
+    in_sitemap INTEGER NOT NULL DEFAULT 0  -- a page in scope that does not say noindex
 );
--- A page's links as one JSON array of [url, kind, anchor text].
+-- A page's links as one JSON array of [url, kind, anchor text, bits].
+-- Bits: 1 embedded as a file, 2 nofollow, 4 invalid, 8 a sitemap.
 CREATE TABLE links (key TEXT NOT NULL UNIQUE, url TEXT NOT NULL, links TEXT NOT NULL);
 
 -- Names under files/. `folded` is the name as the least exacting file system sees it. Folders have no key.

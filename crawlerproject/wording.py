@@ -36,3 +36,26 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     """The end of a message, or nothing if no known word is close."""
     found = nearest(word, known)
     return f"; did you mean {found}?" if found else ""
+
+
+def printable(text: object) -> str:
+    """Text from a site, safe for a terminal and for one line of a log."""
+    text = str(text)
+    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def byte_count(size: float) -> str:
+    for unit in ("B", "kB", "MB", "GB"):
+        if size < 999.95:
+            return f"{size:.0f} B" if unit == "B" else f"{size:.1f} {unit}"
+        size /= 1000
+    return f"{size:,.1f} TB"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def clock(seconds: float) -> str:
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}"

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.crawl import Crawls
 from tests.support.site import Site
 
 
@@ -15,3 +16,11 @@ def serve():
     yield start
     for site in sites:
         site.close()
+
+
+@pytest.fixture
+def crawl(tmp_path):
+    """Run `crawler crawl` into `crawl.out`, and return that Output."""
+    crawls = Crawls(tmp_path / "out")
+    yield crawls
+    crawls.close()

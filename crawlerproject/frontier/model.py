@@ -84,7 +84,7 @@ class Outcome:
     state: State
     reason: str | None = None
     wait: float = 0.0
-    totals: dict[str, int] = field(default_factory=dict)  # added to "pages", "docs", "files", "bytes"
+    totals: dict[str, int] = field(default_factory=dict)  # added to the totals of the same names
     notes: dict[str, str] = field(default_factory=dict)  # stored in the same step
 
 

@@ -1,17 +1,38 @@
 """Files that are whole or absent, even after power loss."""
 
 import os
-from collections.abc import Iterator
+import sys
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+# Past this many files, one flush of the file system is cheaper than one for each.
+_MANY_FILES = 16
 
-def sync_path(path: Path) -> None:
+
+def sync_path(path: Path | str) -> None:
     """Flush a file, or a folder's list of names, to the disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def sync_paths(paths: Collection[str]) -> None:
+    """Flush files and folders of one file system."""
+    if len(paths) < _MANY_FILES or sys.platform != "linux":
+        for path in paths:
+            sync_path(path)
+        return
+    import ctypes
+
+    path = next(iter(paths))
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        if ctypes.CDLL(None, use_errno=True).syncfs(descriptor) != 0:
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), path)
     finally:
         os.close(descriptor)
 

@@ -34,7 +34,7 @@ class Host:
 
 
 class HostBoard:
-    """Ready hosts in a heap by their best URL, sleeping ones in a heap by time. Stale items are dropped late."""
+    """Ready hosts in a heap by their best URL, sleeping ones in a heap by time. Stale items go late."""
 
     def __init__(self) -> None:
         self.policy = Policy()

@@ -34,7 +34,8 @@ class SqliteSharedState(Frontier):
 
     def hosts(self, limit: int) -> list[dict[str, Any]]:
         rows = self.db.execute(
-            """SELECT host, queued, in_progress, coalesce(crawl_delay, 0), max(coalesce(paused_until, 0) - ?, 0)
+            """SELECT host, queued, in_progress, coalesce(crawl_delay, 0),
+                      max(coalesce(paused_until, 0) - ?, 0)
                FROM (SELECT host, sum(n * (state < 2)) AS queued, sum(n * (state = 2)) AS in_progress
                      FROM counts WHERE host != '*' AND state <= 2 AND n > 0
                      GROUP BY host ORDER BY queued DESC, host LIMIT ?)
@@ -69,7 +70,7 @@ class SqliteSharedState(Frontier):
         return version, text
 
     def write_control(self, text: str, version: int) -> bool:
-        with self.db.writing(durable=True):
+        with self.db.writing():
             query = "UPDATE control SET version = version + 1, text = ? WHERE version = ?"
             return self.db.execute(query, (text, version)).rowcount == 1
 
@@ -83,9 +84,10 @@ class SqliteSharedState(Frontier):
 
     def extend_list(self, name: str, values: Iterable[str]) -> int:
         with self.db.writing():
-            rows = ((name, value) for value in values)
-            return self.db.executemany("INSERT OR IGNORE INTO lists VALUES (?, ?)", rows).rowcount
+            query = """INSERT OR IGNORE INTO lists
+                       VALUES (?1, (SELECT coalesce(max(position) + 1, 0) FROM lists WHERE name = ?1), ?2)"""
+            return self.db.executemany(query, ((name, value) for value in values)).rowcount
 
     def read_list(self, name: str, start: int = 0) -> list[str]:
-        query = "SELECT value FROM lists WHERE +name = ? ORDER BY rowid LIMIT -1 OFFSET ?"
+        query = "SELECT value FROM lists WHERE name = ? AND position >= ? ORDER BY position"
         return [value for (value,) in self.db.execute(query, (name, start))]

@@ -1,0 +1,5 @@
+import sys
+
+from crawlerproject.cli import main
+
+sys.exit(main())

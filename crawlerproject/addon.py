@@ -1,0 +1,61 @@
+"""The add-on: one line of settings that installs our components."""
+
+from typing import Self
+
+from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
+
+from crawlerproject.context import find_run, guest_options
+
+__all__ = ["Addon"]
+
+_STOCK = "scrapy.downloadermiddlewares"
+# Ours, the stock one that it replaces, and its place.
+_MIDDLEWARES = (
+    ("PriorityRuleMiddleware", None, 10),
+    ("RobotsMiddleware", f"{_STOCK}.robotstxt.RobotsTxtMiddleware", 100),
+    ("DelayedRetryMiddleware", f"{_STOCK}.retry.RetryMiddleware", 550),
+)
+# Late, so that a project's own pipelines can drop an item first.
+_PIPELINES = {
+    "sitemap": ("SiteMapPipeline", 910),
+    "files": ("MirrorPipeline", 920),
+    "content": ("ContentPipeline", 930),
+    "warc": ("WarcPipeline", 940),
+}
+
+
+class Addon:
+    """Gives a spider the frontier scheduler, the three middlewares and WARC output.
+
+    Whatever the project has set itself stays as it is.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def update_settings(self, settings: BaseSettings) -> None:
+        settings.set("SCHEDULER", "crawlerproject.scheduler.FrontierScheduler", "addon")
+        middlewares = settings["DOWNLOADER_MIDDLEWARES"]
+        for name, stock, place in _MIDDLEWARES:
+            if stock is not None:
+                place = middlewares.get(stock, place)
+                settings["DOWNLOADER_MIDDLEWARES_BASE"].pop(stock, None)
+                middlewares.pop(stock, None)
+            _install(settings, "DOWNLOADER_MIDDLEWARES", f"crawlerproject.middlewares.{name}", place)
+        run = find_run(self._crawler)
+        outputs = run.options.outputs if run else guest_options(settings).get("outputs", ["warc"])
+        for output in outputs:
+            name, place = _PIPELINES[output]
+            _install(settings, "ITEM_PIPELINES", f"crawlerproject.pipelines.{name}", place)
+        _install(settings, "EXTENSIONS", "crawlerproject.extensions.limits.TimeLimit", 0)
+
+
+def _install(settings: BaseSettings, name: str, path: str, place: int | None) -> None:
+    """A place of None is the project's own choice to go without."""
+    if place is not None:
+        settings.setdefault_in_component_priority_dict(name, path, place)

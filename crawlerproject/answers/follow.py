@@ -1,0 +1,74 @@
+"""Send what a visit found on to the frontier: links, redirects, and the start URL's move."""
+
+from collections.abc import Sequence
+
+from crawlerproject.bounds import MAX_REDIRECTS
+from crawlerproject.catalog.store import Catalog
+from crawlerproject.extract.links import Link
+from crawlerproject.frontier.model import Entry, Flag, State
+from crawlerproject.reasons import Reason
+from crawlerproject.steering.admission import Admission
+from crawlerproject.urls.normal import normal_form
+from crawlerproject.visit import Visit
+
+# A circle of redirects that sets cookies may be a gate. It gets this many hops to let us through.
+MOST_HOPS_IN_CIRCLES = 8
+
+
+class Follower:
+    def __init__(self, admission: Admission, catalog: Catalog) -> None:
+        self._admission = admission
+        self._catalog = catalog
+        self._frontier = admission.frontier
+        self._steering = admission.steering
+
+    def follow(self, visit: Visit) -> None:
+        entry = visit.entry
+        if visit.state != State.DONE:
+            return
+        visit.in_scope = self._steering.judge.is_own_site(entry)
+        if visit.redirect_url is not None and not self._may_redirect(visit, normal_form(visit.redirect_url)):
+            return
+        if visit.format == "sitemap" and entry.flags & Flag.START:
+            self._admission.widen_to_site(entry.url)
+        links = (
+            self._catalog.links(entry.key) if visit.is_unchanged else visit.reading and visit.reading.links
+        )
+        if links:
+            self._offer(entry, links, visit.is_page)
+
+    def follow_nearer(self) -> bool:
+        """Hand a newly found short way on to the links of pages that were done. True if there were any."""
+        entries = self._frontier.nearer()
+        for entry in entries:
+            result = self._catalog.result(entry.key)
+            self._offer(entry, self._catalog.links(entry.key), bool(result and result.is_page))
+        if entries:
+            self._frontier.settle(entries)
+        return bool(entries)
+
+    def _offer(self, entry: Entry, links: Sequence[Link], is_page: bool) -> None:
+        if entry.flags & Flag.START:
+            for link in links:
+                if link.kind == "redirect" and link.valid:
+                    # A page that refreshes may have content of its own, so its root stays.
+                    self._admission.move_root(entry.url, link.url, keep_old=is_page)
+        self._admission.follow(entry, links, is_page=is_page)
+
+    def _may_redirect(self, visit: Visit, target: str) -> bool:
+        """Redirects are noted in the frontier, so a circle shows whichever URL or worker closes it."""
+        assert visit.answer is not None
+        entry, prefix = visit.entry, f"redirect:{self._steering.control.generation}:"
+        sets_cookie = "set-cookie" in visit.answer.headers
+        self._frontier.put_note(prefix + entry.key, f"{sets_cookie:d}{target}")
+        key, length = target, 1
+        while key != entry.key and length <= MAX_REDIRECTS and (note := self._frontier.note(prefix + key)):
+            sets_cookie, key, length = sets_cookie or note[0] == "1", note[1:], length + 1
+        if key != entry.key:
+            if entry.hops >= MAX_REDIRECTS:
+                visit.decide(State.FAILED, Reason.TOO_MANY_REDIRECTS)
+        elif sets_cookie and entry.hops < MOST_HOPS_IN_CIRCLES:
+            self._frontier.repeat(target, entry.hops + 1)
+        else:
+            visit.decide(State.FAILED, Reason.REDIRECT_LOOP)
+        return visit.state == State.DONE

@@ -1,0 +1,70 @@
+"""The `crawler` command. Each subcommand imports what it needs, so that steering answers at once."""
+
+import os
+import sqlite3
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from crawlerproject.errors import CrawlError, UsageError
+from crawlerproject.version import __version__
+from crawlerproject.wording import did_you_mean, printable, shown
+
+__all__ = ["main"]
+
+# The module of each command, and its line of help.
+_COMMANDS = {
+    "crawl": ("crawl", "crawl a site, or resume a crawl"),
+    "status": ("look", "show counts, hosts and workers"),
+    "why": ("look", "tell what became of a URL, and why"),
+    "rules": ("steer", "list, add or remove priority rules"),
+    "ignore": ("steer", "list, add or remove patterns of URLs to leave out"),
+    "add": ("steer", "add start URLs"),
+    "set": ("steer", "change the pace or the limits"),
+    "pause": ("steer", "start no more requests"),
+    "resume": ("steer", "go on after a pause"),
+    "dashboard": ("dashboard", "watch and steer in a browser"),
+    "export": ("export", "rebuild or merge the tables; make a WACZ, a mirror or JSON lines"),
+    "check": ("check", "verify that WARCs, files and catalog are whole and agree"),
+}
+_HELP = """\
+usage: crawler COMMAND ...
+
+Save, map or turn a site into text:
+
+  crawler crawl https://example.com/
+
+commands:
+{commands}
+
+All but `crawl` work on a running or a stopped crawl. `crawler COMMAND --help` tells more."""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # Keeps the interpreter from complaining when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (CrawlError, OSError, sqlite3.Error) as error:
+        print(f"error: {printable(error)}", file=sys.stderr)
+        return error.exit_status if isinstance(error, CrawlError) else 1
+
+
+def _dispatch(argv: list[str]) -> int:
+    if not argv or argv[0] in ("-h", "--help", "help"):
+        commands = "\n".join(f"  {name:<11}{what}" for name, (_, what) in _COMMANDS.items())
+        print(_HELP.format(commands=commands), file=sys.stdout if argv else sys.stderr)
+        return 0 if argv else 2
+    name, *arguments = argv
+    if name == "--version":
+        print(f"crawlerproject {__version__}")
+        return 0
+    if name not in _COMMANDS:
+        hint = "; to crawl it, run: crawler crawl URL" if "." in name or "/" in name else ""
+        raise UsageError(f"unknown command {shown(name)}{did_you_mean(name, _COMMANDS) or hint}")
+    status: int | None = getattr(import_module(f"{__name__}.{_COMMANDS[name][0]}"), f"run_{name}")(arguments)
+    return status or 0

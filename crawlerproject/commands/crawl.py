@@ -1,0 +1,21 @@
+"""`scrapy crawl`, with one-line errors and an exit status that tells when the crawl failed."""
+
+import argparse
+
+from scrapy.commands import crawl
+
+from crawlerproject.launch import launch
+
+
+class Command(crawl.Command):
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        super().process_options(args, opts)
+        if args == ["site"] and self.settings is not None:
+            # Its log starts once its folder is known, and the terminal is for the progress display.
+            self.settings.set("LOG_ENABLED", False, "command")
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if len(args) != 1 or self.crawler_process is None:
+            super().run(args, opts)
+        else:
+            self.exitcode = launch(self.crawler_process, self._create_crawler(args[0]), opts.spargs)

@@ -1,0 +1,83 @@
+"""The figures of a running crawl, and their plain display for logs and pipes."""
+
+import logging
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Protocol
+
+from crawlerproject.options import Options
+from crawlerproject.wording import byte_count, clock
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Snapshot:
+    options: Options
+    phase: str
+    elapsed: float
+    waiting: int
+    ready: int
+    in_progress: int
+    unsaved: int
+    connections: int
+    done: int
+    failed: int
+    skipped: int
+    urls_per_second: float
+    bytes_per_second: float
+    totals: dict[str, int]
+
+    @property
+    def time(self) -> str:
+        return _against(self.elapsed, self.options.max_time, clock)
+
+    @property
+    def rate(self) -> str:
+        return f"{self.urls_per_second:,.1f} URLs/s, {byte_count(self.bytes_per_second)}/s"
+
+    @property
+    def saved(self) -> str:
+        options, total, number = self.options, self.totals.get, "{:,}".format
+        parts = [f"{_against(total('pages', 0), options.max_pages, number)} pages"]
+        if "files" in options.outputs:
+            parts.append(f"{total('files', 0):,} files")
+        if "content" in options.outputs:
+            parts.append(f"{_against(total('docs', 0), options.max_docs, number)} texts")
+        return ", ".join([*parts, _against(total("bytes", 0), options.max_storage, byte_count)])
+
+
+def _against(value: float, limit: float, show: Callable[[float], str]) -> str:
+    return f"{show(value)} of {show(limit)}" if limit else show(value)
+
+
+class Display(Protocol):
+    first_after: float
+    interval: float
+
+    def show(self, snapshot: Snapshot) -> None: ...
+    def say(self, line: str) -> None: ...
+    def close(self) -> None: ...
+
+
+class PlainDisplay:
+    first_after = 2.0
+    interval = 10.0
+
+    def show(self, snapshot: Snapshot) -> None:
+        line = (
+            f"[{snapshot.time}] {snapshot.phase}: {snapshot.done:,} done, {snapshot.failed:,} failed, "
+            f"{snapshot.ready:,} ready, {snapshot.waiting:,} to retry, {snapshot.in_progress:,} in progress; "
+            f"{snapshot.rate}; {snapshot.saved}"
+        )
+        logger.info("%s", line, extra={"is_for_terminal": True})
+
+    def say(self, line: str) -> None:
+        # A closed pipe is no reason to end the crawl.
+        with suppress(OSError):
+            print(line, file=sys.stderr, flush=True)
+
+    def close(self) -> None:
+        pass

@@ -1,0 +1,111 @@
+"""What the terminal shows: progress while the crawl runs, and the summary at its end."""
+
+import logging
+import sys
+import time
+from collections import deque
+from contextlib import suppress
+from typing import Self
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from crawlerproject import run as run_signals
+from crawlerproject.extensions.displays import Display, PlainDisplay, Snapshot
+from crawlerproject.frontier.model import State
+from crawlerproject.run import STORAGE_ERRORS, Run
+from crawlerproject.summary import Summary
+from crawlerproject.visit import Visit
+from crawlerproject.wording import printable
+
+logger = logging.getLogger(__name__)
+
+_RATE_SECONDS = 10
+
+
+class _TerminalHandler(logging.Handler):
+    """The log goes to a file. Warnings, and the lines that `verbose` asks for, show on the terminal too."""
+
+    def __init__(self, display: Display) -> None:
+        super().__init__(logging.INFO)
+        self._display = display
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if hasattr(record, "is_for_terminal"):
+            self._display.say(printable(record.getMessage()))
+        elif record.levelno >= logging.WARNING and not hasattr(record, "is_in_summary"):
+            cause = f" ({record.exc_info[1]!r}; see the log)" if record.exc_info else ""
+            self._display.say(printable(f"{record.levelname.lower()}: {record.getMessage()}{cause}")[:500])
+
+
+class Progress:
+    def __init__(self, crawler: Crawler) -> None:
+        self._run = Run.of(crawler)
+        self._display: Display = PlainDisplay()
+        if sys.stderr.isatty():
+            from crawlerproject.extensions.live_display import LiveDisplay
+
+            self._display = LiveDisplay()
+        self._handler = _TerminalHandler(self._display)
+        self._fetched = self._received = 0
+        self._history: deque[tuple[float, int, int]] = deque([(time.monotonic(), 0, 0)])
+        self._next_update = time.monotonic() + self._display.first_after
+        crawler.signals.connect(self._open, signals.spider_opened)
+        crawler.signals.connect(self._count, run_signals.committed)
+        crawler.signals.connect(self._update, run_signals.ticked)
+        crawler.signals.connect(self._close, run_signals.ended)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def _open(self) -> None:
+        logging.root.addHandler(self._handler)
+        # A log that cannot be written, as on a full disk, must not bury the message that says so.
+        logging.raiseExceptions = False
+        self._display.say(printable(f"Crawling into {self._run.workspace.folder}"))
+
+    def _count(self, visits: list[Visit]) -> None:
+        self._fetched += sum(visit.is_final for visit in visits)
+        self._received += sum(exchange.wire.size for visit in visits for exchange in visit.exchanges)
+
+    def _update(self) -> None:
+        now = time.monotonic()
+        if now >= self._next_update:
+            self._next_update = now + self._display.interval
+            with suppress(*STORAGE_ERRORS):
+                self._display.show(self._snapshot(now))
+
+    def _snapshot(self, now: float) -> Snapshot:
+        run = self._run
+        received = self._received + (run.outfitter.bytes_under_way if run.outfitter else 0)
+        while len(self._history) > 1 and self._history[1][0] < now - _RATE_SECONDS:
+            self._history.popleft()
+        then, fetched_then, received_then = self._history[0]
+        self._history.append((now, self._fetched, received))
+        counts = run.frontier.counts()
+        return Snapshot(
+            options=run.options,
+            phase="stopping" if run.is_stopping else "paused" if run.steering.control.paused else "crawling",
+            elapsed=time.time() - run.started,
+            waiting=counts[State.WAITING],
+            ready=counts[State.QUEUED],
+            in_progress=max(counts[State.CLAIMED] - run.unsaved, 0),
+            unsaved=run.unsaved,
+            connections=len(run.connections),
+            done=counts[State.DONE],
+            failed=counts[State.FAILED],
+            skipped=counts[State.EXCLUDED] + counts[State.DECLINED],
+            urls_per_second=(self._fetched - fetched_then) / (now - then),
+            bytes_per_second=max(received - received_then, 0) / (now - then),
+            totals=run.frontier.totals(),
+        )
+
+    def _close(self, summary: Summary) -> None:
+        logging.root.removeHandler(self._handler)
+        self._display.close()
+        logger.info("%s", summary.text())
+        feeds = self._run.crawler.settings.getdict("FEEDS")
+        has_feed_on_stdout = any(str(uri).startswith("stdout:") for uri in feeds)
+        with suppress(OSError):
+            print(summary.text(), file=sys.stderr if has_feed_on_stdout else sys.stdout, flush=True)

@@ -1,0 +1,1 @@
+"""Requests and responses of spiders other than the generic one."""

@@ -1,0 +1,238 @@
+"""Steer a crawl, and look at it, from Python. The `crawler` commands are thin wrappers over this."""
+
+import json
+import os
+from collections.abc import Callable
+from types import TracebackType
+from typing import TYPE_CHECKING, Any, Self
+
+from crawlerproject.database import Database
+from crawlerproject.errors import UsageError
+from crawlerproject.folder import Folder
+from crawlerproject.frontier.contract import Frontier
+from crawlerproject.frontier.model import State
+from crawlerproject.frontier.sqlite import SqliteFrontier
+from crawlerproject.options import OPTIONS, dump_options, parse_options
+from crawlerproject.steering.admission import Admission
+from crawlerproject.steering.begin import JUDGED_OPTIONS, reconsider_declined
+from crawlerproject.steering.control import Control
+from crawlerproject.steering.explain import explain
+from crawlerproject.steering.judge import PriorityFunction
+from crawlerproject.steering.live import Steering
+from crawlerproject.urls.normal import parse_start_url, split_credentials
+from crawlerproject.urls.priority import Rule, check_regex, make_rule
+
+if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
+
+__all__ = ["Job"]
+
+
+class Job:
+    """A crawl, running or stopped: `Job("download/example.com")`, or `Job(redis=URL, job=NAME)`.
+
+    Changes are stored with the crawl. A running one takes them in before its next request. Bad input
+    raises `UsageError` and changes nothing. One thread at a time may use a Job.
+    """
+
+    def __init__(
+        self, out: str | os.PathLike[str] | None = None, *, redis: str | None = None, job: str | None = None
+    ) -> None:
+        self._open(out, redis, job, {})
+
+    def _open(
+        self, out: str | os.PathLike[str] | None, redis: str | None, job: str | None, settings: dict[str, Any]
+    ) -> None:
+        self._db: Database | None = None
+        self._crawl_steering: Steering | None = None
+        self._frontier: Frontier
+        if out is not None and redis is None and job is None:
+            folder = Folder(out)
+            self._db = folder.connect()
+            self._frontier = SqliteFrontier(self._db, folder.is_busy)
+        elif out is None and redis and job:
+            from crawlerproject.frontier.redis import open_frontier
+
+            self._frontier = open_frontier(parse_options({"redis": redis})["redis"], job, settings=settings)
+        else:
+            raise UsageError("name the crawl by its output folder, or by both `redis` and `job`")
+        self._steering = Steering(self._frontier)
+        if self._db is None and self._steering.version == 0:
+            self.close()
+            raise UsageError(f"there is no job {job} on this Redis")
+
+    @classmethod
+    def from_crawler(cls, crawler: "Crawler") -> Self:
+        """The job of a crawler in this process, for extensions, middlewares and spiders."""
+        from crawlerproject.context import settings_given
+        from crawlerproject.run import Run
+
+        run, self = Run.of(crawler), cls.__new__(cls)
+        if run.workspace.is_shared:
+            self._open(None, run.options.redis, run.workspace.job, settings_given(crawler.settings))
+        else:
+            self._open(run.workspace.folder.path, None, None, {})
+        self._crawl_steering = run.steering
+        return self
+
+    def close(self) -> None:
+        self._frontier.close()
+        if self._db is not None:
+            self._db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self.close()
+
+    def rules(self) -> list[Rule]:
+        """The priority rules in order, as named tuples of kind, pattern and priority."""
+        self._steering.refresh()
+        return list(self._steering.options.priority_rules)
+
+    def add_rule(self, kind: str, pattern: str, priority: int | str, *, at: int = 1) -> int:
+        """Make this rule number `at`, counted from 1. Returns how many queued URLs moved."""
+        rule = list(make_rule(kind, pattern, priority))
+
+        def insert(rules: list[Any]) -> None:
+            rules.insert(_index(at, len(rules) + 1, "rule"), rule)
+
+        return self._edit_rules(insert)
+
+    def remove_rule(self, number: int) -> int:
+        """Returns how many queued URLs moved."""
+        return self._edit_rules(lambda rules: rules.pop(_index(number, len(rules), "rule")))
+
+    def _edit_rules(self, edit: Callable[[list[Any]], None]) -> int:
+        self._writable().revise(lambda control: edit(control.options.setdefault("priority_rules", [])))
+        return self._steering.apply(priorities_only=True).moved
+
+    def set_priority_function(self, function: PriorityFunction | None) -> int:
+        """Let `function(url)` give the priority of URLs that no rule matches; None leaves a URL as it is.
+
+        It re-ranks the queue now, and returns how many URLs moved. In a Job from `from_crawler` it also
+        ranks every URL that this worker finds from now on. The priorities are stored, the function is not.
+        """
+        for steering in filter(None, (self._steering, self._crawl_steering)):
+            steering.set_priority_function(function)
+        return self.rerank()
+
+    def rerank(self) -> int:
+        """Work out the priority of every queued URL again. Returns how many moved."""
+        self._writable().revise()
+        return self._steering.apply(priorities_only=True).moved
+
+    def ignores(self) -> list[str]:
+        self._steering.refresh()
+        return list(self._steering.control.ignores)
+
+    def add_ignore(self, regex: str) -> int:
+        """Fetch no more URLs in which `regex` is found. Returns how many left the queue."""
+        check_regex(regex)
+
+        def append(control: Control) -> None:
+            if regex not in control.ignores:
+                control.ignores.append(regex)
+
+        self._writable().revise(append)
+        return self._steering.apply().excluded
+
+    def remove_ignore(self, number: int) -> int:
+        """Returns how many URLs came back to the queue."""
+
+        def remove(control: Control) -> None:
+            del control.ignores[_index(number, len(control.ignores), "ignore")]
+
+        self._writable().revise(remove)
+        return self._steering.apply().restored
+
+    def add(self, *urls: str) -> int:
+        """Add start URLs. Returns how many were queued; the others were known, or are refused."""
+        starts = [parse_start_url(url) for url in urls]
+        if any(split_credentials(url)[1] for url in starts):
+            raise UsageError("passwords are never stored: give a URL that has one to `crawler crawl`")
+        return Admission(self._writable()).start(starts)
+
+    def set(self, **options: object) -> None:
+        """Change options of pace and limits, such as `delay="500ms"` or `max_pages=1000`."""
+        values = dump_options(parse_options(options))
+        if fixed := [name for name in values if not OPTIONS[name].live]:
+            live = ", ".join(name for name, option in OPTIONS.items() if option.live)
+            raise UsageError(f"{fixed[0]} can only be given to `crawler crawl`; these can be set: {live}")
+
+        def change(control: Control) -> None:
+            for name, value in values.items():
+                (control.options if OPTIONS[name].is_stored else control.run_options)[name] = value
+
+        steering = self._writable()
+        if JUDGED_OPTIONS.isdisjoint(values):
+            steering.update(change)
+        else:
+            steering.revise(change)
+            steering.apply()
+        reconsider_declined(self._frontier, values.keys())
+
+    def options(self) -> dict[str, Any]:
+        """The stored options and the defaults of the others, as JSON values. No secret is among them."""
+        self._steering.refresh()
+        options = self._steering.options
+        shown = (
+            name for name, option in OPTIONS.items() if (option.is_stored or option.live) and name != "url"
+        )
+        return dump_options({name: getattr(options, name) for name in shown})
+
+    def pause(self) -> None:
+        """Start no more requests until `resume`. A new run starts unpaused."""
+        self._writable().update(lambda control: setattr(control, "paused", True))
+
+    def resume(self) -> None:
+        self._writable().update(lambda control: setattr(control, "paused", False))
+
+    def status(self, *, hosts: int = 20) -> dict[str, Any]:
+        """Counts, totals, the busiest hosts and the workers, as JSON values."""
+        self._steering.refresh()
+        counts, totals, workers = self._frontier.counts(), self._frontier.totals(), self._frontier.workers()
+        # What a killed crawl had in progress is as good as queued.
+        in_progress = counts[State.CLAIMED] if workers else 0
+        return {
+            "running": bool(workers),
+            "paused": bool(workers) and self._steering.control.paused,
+            "queued": counts[State.QUEUED] + counts[State.CLAIMED] - in_progress,
+            "waiting": counts[State.WAITING],
+            "in_progress": in_progress,
+            "done": counts[State.DONE],
+            "failed": counts[State.FAILED],
+            "skipped": counts[State.EXCLUDED] + counts[State.DECLINED],
+            **{name: totals.get(name, 0) for name in ("pages", "docs", "files", "bytes")},
+            "hosts": self._frontier.hosts(hosts),
+            "workers": workers,
+        }
+
+    def upcoming(self, limit: int = 100) -> list[dict[str, Any]]:
+        """The head of the queue: url, host, priority and depth. A busy host's URLs may yet be passed."""
+        return [
+            {"url": entry.url, "host": entry.host, "priority": entry.priority, "depth": entry.depth}
+            for entry in self._frontier.upcoming(limit)
+        ]
+
+    def why(self, url: str) -> dict[str, Any]:
+        """What became of a URL, what decided that, and the links that led to it."""
+        self._steering.refresh()
+        return explain(self._steering, self._db, url)
+
+    def _writable(self) -> Steering:
+        if self._db is not None and (note := self._frontier.note("job")):
+            name = json.loads(note)[0]
+            raise UsageError(
+                f"this folder is one worker's part of a shared crawl: use --redis URL --job {name}"
+            )
+        self._steering.refresh()
+        return self._steering
+
+
+def _index(number: int, count: int, noun: str) -> int:
+    if not 1 <= number <= count:
+        choice = f"choose from 1 to {count}" if count else "there are none"
+        raise UsageError(f"there is no place {number} among the {noun}s: {choice}")
+    return number - 1

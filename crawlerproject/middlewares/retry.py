@@ -1,0 +1,128 @@
+"""Retries that wait without holding a download slot."""
+
+import logging
+import time
+from typing import Self
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DontCloseSpider, IgnoreRequest, NotConfigured
+from scrapy.http import Response
+from scrapy.utils.asyncio import CallLaterResult, call_later
+from scrapy.utils.misc import load_object
+from scrapy.utils.response import response_status_message
+
+from crawlerproject.context import HANDED_BACK, LiveOptions, find_run
+from crawlerproject.download.errors import DownloadError, is_transient, reason_of
+from crawlerproject.frontier.model import State
+from crawlerproject.middlewares.waits import backoff, retry_after
+from crawlerproject.reasons import Reason
+from crawlerproject.urls.normal import split_url
+
+logger = logging.getLogger(__name__)
+
+_NOT_BEFORE = "crawl_not_before"
+_PAUSING_STATUSES = (429, 503)
+
+
+class DelayedRetryMiddleware:
+    """Retries after a growing wait, and pauses a host that answers 429 or 503 with Retry-After.
+
+    With the frontier scheduler the wait is stored. With any other, the request is parked on a timer.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        if not crawler.settings.getbool("RETRY_ENABLED"):
+            raise NotConfigured
+        self._crawler = crawler
+        self._options = LiveOptions(crawler)
+        self._paused_until: dict[str, float] = {}
+        self._parked: dict[Request, CallLaterResult] = {}
+        crawler.signals.connect(self._park_if_early, signals.request_scheduled)
+        crawler.signals.connect(self._stay_for_parked, signals.spider_idle)
+        crawler.signals.connect(self._drop_parked, signals.spider_closed)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def process_request(self, request: Request) -> Request | None:
+        """Send back what another scheduler had queued for a host before its pause."""
+        if self._paused_until and not request.meta.get("dont_retry"):
+            host = split_url(request.url).host
+            until = self._paused_until.get(host, 0)
+            if until > time.time():
+                return request.replace(meta={**request.meta, _NOT_BEFORE: until}, dont_filter=True)
+            self._paused_until.pop(host, None)
+        return None
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        status = response.status
+        if status not in self._options().retry_codes and status not in _PAUSING_STATUSES:
+            return response
+        asked = retry_after(response)
+        if asked and status in _PAUSING_STATUSES:
+            self._pause_host(request, asked)
+        if status not in self._options().retry_codes:
+            return response
+        return (
+            self._retry(request, Reason.HTTP_ERROR.because(response_status_message(status)), asked)
+            or response
+        )
+
+    def process_exception(self, request: Request, exception: Exception) -> Request | None:
+        return self._retry(request, reason_of(exception), 0) if self._may_pass(exception) else None
+
+    def _may_pass(self, exception: Exception) -> bool:
+        if isinstance(exception, DownloadError | IgnoreRequest):
+            return is_transient(exception)
+        listed = self._crawler.settings.getlist("RETRY_EXCEPTIONS")
+        return isinstance(exception, tuple(load_object(kind) for kind in listed))
+
+    def _retry(self, request: Request, reason: str, least_wait: float) -> Request | None:
+        options, stats = self._options(), self._crawler.stats
+        if request.meta.get("dont_retry"):
+            return None
+        failures = request.meta.get("retry_times", 0)
+        if failures >= request.meta.get("max_retry_times", options.retries):
+            stats.inc_value("retry/max_reached")
+            logger.info("Gave up on %s after %d tries: %s", request.url, failures + 1, reason)
+            return None
+        wait = max(backoff(options, failures), least_wait)
+        stats.inc_value("retry/count")
+        logger.info("Trying %s again in %.1f s: %s", request.url, wait, reason)
+        run = find_run(self._crawler)
+        if run and (visit := run.visits.get(request)):
+            visit.decide(State.WAITING, reason, wait)
+            return request.replace(meta={HANDED_BACK: True})
+        meta = {**request.meta, "retry_times": failures + 1, _NOT_BEFORE: time.time() + wait}
+        adjustment = meta.get("priority_adjust", self._crawler.settings.getint("RETRY_PRIORITY_ADJUST"))
+        return request.replace(meta=meta, dont_filter=True, priority=request.priority + adjustment)
+
+    def _pause_host(self, request: Request, seconds: float) -> None:
+        host = split_url(request.url).host
+        logger.info("Pausing %s for %.0f s, as it asks", host, seconds)
+        self._crawler.stats.inc_value("retry/host_paused")
+        run = find_run(self._crawler)
+        if run and run.visits:
+            run.frontier.pause_host(host, seconds)
+        else:
+            self._paused_until[host] = max(self._paused_until.get(host, 0), time.time() + seconds)
+
+    def _park_if_early(self, request: Request) -> None:
+        wait = request.meta.pop(_NOT_BEFORE, 0) - time.time()
+        if wait > 0:
+            self._parked[request] = call_later(wait, self._unpark, request)
+            raise IgnoreRequest
+
+    def _unpark(self, request: Request) -> None:
+        del self._parked[request]
+        self._crawler.engine.crawl(request)
+
+    def _stay_for_parked(self) -> None:
+        if self._parked:
+            raise DontCloseSpider
+
+    def _drop_parked(self) -> None:
+        for timer in self._parked.values():
+            timer.cancel()

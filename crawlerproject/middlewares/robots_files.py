@@ -1,0 +1,158 @@
+"""Fetch robots.txt files, and remember them."""
+
+import asyncio
+import json
+import logging
+import time
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
+from scrapy.utils.datatypes import LocalCache
+from scrapy.utils.response import response_status_message
+
+from crawlerproject.bounds import MAX_PARSE_BYTES, MAX_ROBOTS_BYTES
+from crawlerproject.context import ON_BEHALF_OF, LiveOptions, find_run
+from crawlerproject.download.errors import is_transient, reason_of
+from crawlerproject.middlewares.waits import backoff, retry_after
+from crawlerproject.reasons import Reason
+from crawlerproject.urls.normal import resolve
+from crawlerproject.urls.robots import RobotsRules, product_token
+
+if TYPE_CHECKING:
+    from crawlerproject.visit import Visit
+
+logger = logging.getLogger(__name__)
+
+RULES_LIFE = 24 * 3600
+# After we gave up, URLs of the origin fail for this long. Then, and in every new run, it is asked again.
+FAILURE_LIFE = 600
+_MOST_REDIRECTS = 5
+_CACHED_ORIGINS = 10_000
+
+
+@dataclass
+class RobotsFile:
+    time: float
+    body: str = ""  # the bytes, as Latin-1; empty allows all
+    failure: str | None = None
+    failures: int = 0
+    wait: float = 0.0  # before the next try
+    is_settled: bool = True  # False while there are tries left
+    parsed: dict[str, RobotsRules] = field(default_factory=dict, compare=False)
+
+
+class RobotsFiles:
+    def __init__(self, crawler: Crawler, options: LiveOptions) -> None:
+        self._crawler = crawler
+        self._options = options
+        self._started = time.time()
+        self._settled: LocalCache[str, RobotsFile] = LocalCache(_CACHED_ORIGINS)
+
+    def known(self, origin: str) -> RobotsFile | None:
+        file = self._settled.get(origin)
+        if file is not None and self._is_fresh(file):
+            return file
+        run = find_run(self._crawler)
+        note = run.frontier.note(self._note_name(origin)) if run else None
+        file = RobotsFile(**json.loads(note)) if note else None
+        if file is None or not self._is_fresh(file):
+            return None
+        if file.is_settled:
+            self._settled[origin] = file
+        return file
+
+    def as_note(self, origin: str, file: RobotsFile) -> dict[str, str]:
+        fields = {name: value for name, value in vars(file).items() if name != "parsed"}
+        return {self._note_name(origin): json.dumps(fields)}
+
+    def rules(self, file: RobotsFile, request: Request | None) -> RobotsRules:
+        settings, run = self._crawler.settings, find_run(self._crawler)
+        agent = settings["ROBOTSTXT_USER_AGENT"]
+        if not agent and run is not None and not run.is_guest:
+            agent = run.options.user_agent
+        elif not agent:
+            sent = request.headers.get("User-Agent") if request else None
+            agent = sent.decode("latin-1") if sent else settings["USER_AGENT"] or ""
+        if agent not in file.parsed:
+            file.parsed[agent] = RobotsRules(file.body.encode("latin-1"), product_token(agent))
+        return file.parsed[agent]
+
+    async def fetch(self, origin: str, earlier: RobotsFile | None, visit: "Visit | None") -> RobotsFile:
+        """One try. `earlier` is the failed one before it."""
+        self._crawler.stats.inc_value("robotstxt/request_count")
+        try:
+            response = await self._download(f"{origin}/robots.txt", visit)
+        except Exception as error:
+            file = self._failed(origin, earlier, reason_of(error), may_pass=is_transient(error))
+        else:
+            if response.status >= 500 or response.status == 429:
+                reason = Reason.HTTP_ERROR.because(response_status_message(response.status))
+                file = self._failed(origin, earlier, reason, least_wait=retry_after(response))
+            else:
+                # One byte more lets the parser see that the last line was cut.
+                body = response.body[: MAX_ROBOTS_BYTES + 1] if response.status < 300 else b""
+                file = RobotsFile(time.time(), body.decode("latin-1"))
+        if file.is_settled:
+            self._settled[origin] = file
+        return file
+
+    async def _download(self, url: str, visit: "Visit | None") -> Response:
+        for _ in range(_MOST_REDIRECTS + 1):
+            response = await self._download_one(url, visit)
+            location = (response.headers.get("Location") or b"").decode(errors="replace")
+            target = resolve(location, url) if location and 300 <= response.status < 400 else None
+            if target is None or not target.startswith("http"):
+                break
+            url = target
+            await asyncio.sleep(self._options().delay if visit else 0)
+        return response
+
+    async def _download_one(self, url: str, visit: "Visit | None") -> Response:
+        meta = {"dont_obey_robotstxt": True, "dont_retry": True, "dont_redirect": True, ON_BEHALF_OF: visit}
+        meta |= {"allow_offsite": True, "verbatim_url": True}
+        request = Request(url, callback=NO_CALLBACK, meta=meta)
+        run = find_run(self._crawler)
+        if run is None or run.outfitter is None or visit is None:
+            return await self._crawler.engine.download_async(request)
+        capture = run.outfitter.outfit(request, visit)
+        capture.max_bytes, capture.on_sent = MAX_PARSE_BYTES, None
+        try:
+            return await self._crawler.engine.download_async(request)
+        except Exception as error:
+            if reason_of(error).startswith(Reason.MAX_SIZE):
+                # RFC 9309 has the first part of an overlong file obeyed.
+                answer = capture.exchanges[-1]
+                return Response(url, status=answer.status, body=answer.content.read(MAX_ROBOTS_BYTES + 1))
+            raise
+
+    def _failed(
+        self,
+        origin: str,
+        earlier: RobotsFile | None,
+        reason: str,
+        *,
+        may_pass: bool = True,
+        least_wait: float = 0,
+    ) -> RobotsFile:
+        options, before = self._options(), earlier.failures if earlier else 0
+        is_last = not may_pass or before >= options.retries or not options.robots
+        wait = max(backoff(options, before), least_wait)
+        logger.info(
+            "%s/robots.txt: %s; %s", origin, reason, "giving up" if is_last else f"next try in {wait:.1f} s"
+        )
+        return RobotsFile(time.time(), failure=reason, failures=before + 1, wait=wait, is_settled=is_last)
+
+    def _is_fresh(self, file: RobotsFile) -> bool:
+        if file.failure is None or not file.is_settled:
+            return time.time() < file.time + RULES_LIFE
+        return self._started <= file.time and time.time() < file.time + FAILURE_LIFE
+
+    def _note_name(self, origin: str) -> str:
+        """A refresh asks again, and so does a run with other ideas about what to take from the file."""
+        run, options = find_run(self._crawler), self._options()
+        generation = run.steering.control.generation if run else 0
+        return f"robots:{generation}:{options.robots:d}{options.read_sitemaps:d}:{origin}"

@@ -1,0 +1,47 @@
+"""Everything that is made from the catalog: at the close of a crawl, and by `crawler export`."""
+
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+
+from crawlerproject.database import Database
+from crawlerproject.folder import Folder
+from crawlerproject.outputs import tables
+from crawlerproject.outputs.content import finalise_metadata
+
+Sources = Sequence[tuple[Folder, Database]]
+Progress = Callable[[str, int, int], None]
+
+
+def write_final_outputs(folder: Folder, db: Database, outputs: Collection[str]) -> None:
+    """Needs the folder's lock."""
+    from crawlerproject.outputs.recovery import recover
+
+    recover(folder, db)
+    finalise_metadata(folder, db)
+    with db.snapshot():
+        write_tables([(folder, db)], db, folder.path, with_site_map="sitemap" in outputs)
+
+
+def write_tables(
+    sources: Sources, db: Database, target: Path, *, with_site_map: bool, progress: Progress | None = None
+) -> None:
+    """`db` is the only source's catalog, or the merged one of several."""
+    steps: dict[str, Callable[[], None]] = {
+        "urls.csv": lambda: tables.write_urls(db, target),
+        "changes.csv": lambda: tables.write_changes(db, target),
+    }
+    if with_site_map:
+        steps["site map"] = lambda: tables.write_site_map(db, target)
+    if any(source.value("SELECT 1 FROM warcs") for _, source in sources):
+        steps["index.cdxj"] = lambda: _write_index(sources, target)
+    for done, (name, step) in enumerate(steps.items()):
+        if progress is not None:
+            progress(name, done, len(steps))
+        step()
+
+
+def _write_index(sources: Sources, target: Path) -> None:
+    from crawlerproject.outputs.warc.index import write_index
+
+    (target / "warc").mkdir(exist_ok=True)
+    write_index(sources, target / "warc" / "index.cdxj")

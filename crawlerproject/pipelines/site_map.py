@@ -1,0 +1,12 @@
+from crawlerproject.answers.examine import read_links
+from crawlerproject.pipelines.base import OutputPipeline
+from crawlerproject.visit import Visit
+
+
+class SiteMapPipeline(OutputPipeline):
+    """Records each page's links, for site_map.csv, broken_links.csv and sitemap.xml."""
+
+    output = "sitemap"
+
+    async def _prepare(self, visit: Visit) -> None:
+        read_links(visit)

@@ -1,0 +1,184 @@
+"""The Scrapy scheduler over the frontier."""
+
+import asyncio
+from typing import Self
+
+from scrapy import Request, Spider, signals
+from scrapy.core.scheduler import BaseScheduler
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from twisted.python.failure import Failure
+
+from crawlerproject import compat
+from crawlerproject.context import HANDED_BACK
+from crawlerproject.frontier.model import Claim, Outcome, State
+from crawlerproject.guests.observer import Observer
+from crawlerproject.guests.requests import RequestStore
+from crawlerproject.items import visit_of
+from crawlerproject.run import STORAGE_ERRORS, Run
+from crawlerproject.visit import Visit
+
+__all__ = ["FrontierScheduler"]
+
+SLOT = "frontier"
+# Claims that end without a request, before the event loop gets a turn.
+_MOST_DROPS = 100
+
+
+class FrontierScheduler(BaseScheduler):
+    """Hands out the best URL whose host is ready, and acknowledges it only once all is stored."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._run = Run.of(crawler)
+        self._frontier = self._run.frontier
+        self._requests = RequestStore(self._run)
+        self._observer = Observer.of(self._run)
+        self._alarm: asyncio.TimerHandle | None = None
+        # AutoThrottle works through Scrapy's own slots, so whoever turns it on keeps them.
+        self._own_slot = not crawler.settings.getbool("AUTOTHROTTLE_ENABLED")
+        crawler.signals.connect(self._on_item_error, signals.item_error)
+        crawler.signals.connect(self._on_item_dropped, signals.item_dropped)
+        crawler.signals.connect(self._on_spider_error, signals.spider_error)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def open(self, spider: Spider) -> None:
+        compat.on_request_finished(self._crawler, self._on_request_finished)
+        compat.open_unlimited_slot(self._crawler, SLOT)
+
+    def close(self, reason: str) -> None:
+        if self._alarm is not None:
+            self._alarm.cancel()
+
+    def __len__(self) -> int:
+        counts = self._frontier.counts()
+        return counts[State.QUEUED] + counts[State.WAITING]
+
+    def enqueue_request(self, request: Request) -> bool:
+        if request.meta.get(HANDED_BACK):
+            return True
+        try:
+            is_new = self._requests.store(request)
+        except Exception as error:
+            self._run.fail(error)
+            return False
+        self._crawler.stats.inc_value("scheduler/enqueued" if is_new else "dupefilter/filtered")
+        return is_new
+
+    def next_request(self) -> Request | None:
+        try:
+            return self._next_request()
+        except Exception as error:
+            # The engine would ask again, and fail again, for ever.
+            self._run.fail(error)
+            return None
+
+    def has_pending_requests(self) -> bool:
+        run = self._run
+        try:
+            if run.is_stopping or run.unsaved:
+                return True
+            if run.committer.is_full:
+                return False
+            if not self._frontier.is_finished():
+                return True
+            if run.steering.is_applied:
+                return run.options.wait or bool(self._frontier.nearer())
+            run.steering.apply()
+        except Exception as error:
+            run.fail(error)
+        return True
+
+    def _next_request(self) -> Request | None:
+        run = self._run
+        if run.is_stopping or len(run.connections) >= run.options.concurrency:
+            return None
+        run.steering.refresh()
+        if not self._is_held_back():
+            for _ in range(_MOST_DROPS):
+                claim = self._frontier.claim()
+                if claim is None:
+                    self._wake_in(self._frontier.seconds_to_wait())
+                    break
+                if request := self._start(claim):
+                    return request
+            else:
+                self._wake_in(0)
+        if not run.connections:
+            # Nothing is under way, so the commit may be all that the crawl waits for.
+            run.committer.hurry()
+        return None
+
+    def _is_held_back(self) -> bool:
+        run = self._run
+        if run.steering.control.paused or run.committer.is_behind or run.committer.is_full:
+            return True
+        return any(brake() for brake in run.brakes)
+
+    def _start(self, claim: Claim) -> Request | None:
+        run, entry = self._run, claim.entry
+        # The options may have changed while this URL was claimed by another try, or being re-ranked.
+        run.steering.judge(entry)
+        if entry.reason is not None:
+            self._frontier.release(claim, used=False)
+            self._frontier.finish([Outcome(claim, State.EXCLUDED, entry.reason)])
+            return None
+        visit = Visit(entry, claim)
+        request = self._requests.build(visit)
+        if claim.attempts:
+            request.meta["retry_times"] = claim.attempts
+        if self._own_slot:
+            request.meta.setdefault("download_slot", SLOT)
+        run.visits[request] = visit
+        run.connections.add(visit)
+        self._crawler.stats.inc_value("scheduler/dequeued")
+        return request
+
+    def _wake_in(self, seconds: float | None) -> None:
+        if self._alarm is not None:
+            self._alarm.cancel()
+            self._alarm = None
+        if seconds is not None:
+            # Event loops round to milliseconds; waking early would spin.
+            self._alarm = asyncio.get_running_loop().call_later(
+                seconds + 0.001, compat.wake_engine, self._crawler
+            )
+
+    def _on_request_finished(self, request: Request) -> None:
+        run = self._run
+        visit = run.visits.pop(request, None)
+        if visit is None:
+            return
+        try:
+            if visit.state is None:
+                self._observer.conclude(visit)
+            # One that goes back to the queue keeps its connection until it is there, or others would pass it.
+            if visit.state != State.QUEUED:
+                run.release(visit)
+            run.finish(visit)
+        except Exception as error:
+            run.fail(error)
+
+    def _visit_behind(self, item: object, response: Response | Failure | None) -> Visit | None:
+        request = getattr(response, "request", None)
+        return visit_of(item) or (self._run.visits.get(request) if request else None)
+
+    def _on_item_error(self, item: object, response: Response | Failure | None, failure: Failure) -> None:
+        if (visit := self._visit_behind(item, response)) and failure.value:
+            self._run.blame(visit, failure.value)
+
+    def _on_item_dropped(self, item: object) -> None:
+        if visit := visit_of(item):
+            visit.handled_by.update(self._run.pipelines)
+
+    def _on_spider_error(self, failure: Failure, response: Response | Failure | None) -> None:
+        visit, error = self._visit_behind(None, response), failure.value
+        if visit is None or error is None or self._run.is_guest:
+            return
+        if isinstance(error, STORAGE_ERRORS):
+            self._run.fail(error)
+        else:
+            self._run.blame(visit, error)

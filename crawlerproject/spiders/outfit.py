@@ -1,0 +1,114 @@
+"""Give each request of the generic spider its identity, its limits and its capture."""
+
+import time
+from functools import partial
+from weakref import WeakKeyDictionary
+
+from scrapy import Request
+
+from crawlerproject import run as run_signals
+from crawlerproject.answers.selection import is_selective, judge_head
+from crawlerproject.download.capture import Capture
+from crawlerproject.download.cookies import CookieJar
+from crawlerproject.run import Run
+from crawlerproject.spiders.guard import AddressGuard
+from crawlerproject.spiders.identity import base_headers, referer_for
+from crawlerproject.steering.secrets import insecure_twin
+from crawlerproject.urls.normal import split_url
+from crawlerproject.visit import Visit
+
+# When a run stops, downloads get this long to end by themselves. The rest return to the queue.
+GRACE_SECONDS = 1.0
+
+
+class Outfitter:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        workspace, settings = run.workspace, run.crawler.settings
+        self._guard = AddressGuard(run.steering)
+        self._header_origins = frozenset(run.frontier.read_list("header_origins"))
+        self.headers = base_headers(run.options.user_agent)
+        if settings.getpriority("DEFAULT_REQUEST_HEADERS"):
+            self.headers |= settings.getdict("DEFAULT_REQUEST_HEADERS")
+        self._cookies = None
+        if settings.getbool("COOKIES_ENABLED"):
+            self._cookies = CookieJar()
+            self._cookies.load(workspace.first_cookies())
+            workspace.cookie_source = self._cookies.dump
+        self._captures: WeakKeyDictionary[Request, Capture] = WeakKeyDictionary()
+        self._cancel_at: float | None = None
+        run.crawler.signals.connect(self._cancel_if_stopping, run_signals.ticked)
+
+    @property
+    def bytes_under_way(self) -> int:
+        return sum(
+            capture.received for request, capture in self._captures.items() if request in self._run.visits
+        )
+
+    def request_for(self, visit: Visit) -> Request:
+        entry, options = visit.entry, self._run.options
+        meta = {
+            "verbatim_url": True,
+            "dont_redirect": True,
+            "handle_httpstatus_all": True,
+            "depth": entry.depth,
+        }
+        headers = self._conditions(visit)
+        referer = referer_for(entry.url, entry.parent_url) if entry.parent_url else options.referer
+        if referer:
+            headers["Referer"] = referer
+        request = Request(entry.url, headers=headers, meta=meta, priority=entry.priority, dont_filter=True)
+        capture = self.outfit(request, visit)
+        if is_selective(options):
+            capture.veto = partial(self._veto, visit, capture)
+        return request
+
+    def outfit(self, request: Request, visit: Visit) -> Capture:
+        run, options, secrets = self._run, self._run.options, self._run.workspace.secrets
+        parts = split_url(request.url)
+        origin = f"{parts.scheme}://{parts.host}"
+        if options.headers and {origin, insecure_twin(origin)} & self._header_origins:
+            request.headers.update(dict(options.headers))
+        for name, value in self.headers.items():
+            request.headers.setdefault(name, value)
+        request.meta.setdefault("download_timeout", options.timeout)
+        if options.proxy:
+            request.meta.setdefault("proxy", secrets.proxy or options.proxy)
+        capture = request.meta["capture"] = self._captures[request] = Capture(
+            exchanges=visit.exchanges,
+            spool_folder=run.workspace.folder.scratch,
+            allows_address=partial(self._guard.allows, parts.hostname),
+            cookies=self._cookies,
+            credentials=secrets.login_for(origin),
+        )
+        if visit.claim is not None and visit.claim.paced:
+            capture.on_sent = partial(run.frontier.sent, visit.claim)
+        return capture
+
+    def _conditions(self, visit: Visit) -> dict[str, str | bytes]:
+        """In a refresh, the headers that spare us a body we have."""
+        control = self._run.steering.control
+        if not control.generation:
+            return {}
+        earlier = visit.earlier = self._run.workspace.catalog.result(visit.entry.key)
+        if earlier is None or earlier.status != 200 or earlier.digest is None or control.refetch:
+            return {}
+        conditions = {"If-None-Match": earlier.etag, "If-Modified-Since": earlier.last_modified}
+        return {name: value.encode("latin-1") for name, value in conditions.items() if value}
+
+    def _veto(
+        self, visit: Visit, capture: Capture, status: int, headers: dict[str, str], length: int | None
+    ) -> str | None:
+        if not 200 <= status < 300:
+            return None
+        reason, capture.max_bytes = judge_head(self._run.options, visit.entry, headers, length)
+        return reason
+
+    def _cancel_if_stopping(self) -> None:
+        if not self._run.is_stopping:
+            return
+        if self._cancel_at is None:
+            self._cancel_at = time.monotonic() + GRACE_SECONDS
+        if time.monotonic() >= self._cancel_at:
+            for capture in list(self._captures.values()):
+                capture.cancel()

@@ -1,0 +1,132 @@
+"""The generic spider."""
+
+import inspect
+from collections.abc import AsyncIterator, Iterator
+from typing import Any, Self
+
+from scrapy import Request, Spider
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from twisted.python.failure import Failure
+
+from crawlerproject import run as run_signals
+from crawlerproject.answers.examine import classify, read_links
+from crawlerproject.answers.follow import Follower
+from crawlerproject.answers.selection import select
+from crawlerproject.context import settings_given
+from crawlerproject.download.errors import Cancelled, StorageError, reason_of
+from crawlerproject.download.reconstruct import exchange_from
+from crawlerproject.frontier.model import State
+from crawlerproject.items import CrawlItem
+from crawlerproject.options import OPTIONS, gather_options
+from crawlerproject.reasons import Reason, code_of
+from crawlerproject.run import STORAGE_ERRORS, Run
+from crawlerproject.spiders.outfit import Outfitter
+from crawlerproject.spiders.setup import configure
+from crawlerproject.visit import Visit
+
+__all__ = ["SiteSpider"]
+
+_DECLINED = {
+    Reason.PRIVATE_ADDRESS,
+    Reason.TYPE,
+    Reason.SUFFIX,
+    Reason.MIN_SIZE,
+    Reason.MAX_SIZE,
+    Reason.DROPPED,
+}
+
+
+class SiteSpider(Spider):
+    """Crawls a site as its arguments say, and yields one `CrawlItem` for each URL that gets a turn.
+
+    A subclass may extend `parse`, and send requests of its own. Its arguments are its class
+    attributes and the parameters of its `__init__`.
+    """
+
+    name = "site"
+    _run: Run
+    _follower: Follower
+    _outfitter: Outfitter
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        parameters = inspect.signature(cls.__init__).parameters
+        own = {
+            name: kwargs.pop(name)
+            for name in list(kwargs)
+            if name not in OPTIONS and (name.startswith("_") or name in parameters or hasattr(cls, name))
+        }
+        spider = super().from_crawler(crawler, *args, **own)
+        settings = settings_given(crawler.settings)
+        if spider.start_urls:
+            settings.setdefault("CRAWL_URL", list(spider.start_urls))
+        run = spider._run = Run(crawler, gather_options(kwargs, settings))
+        run.outfitter = spider._outfitter = Outfitter(run)
+        spider._follower = Follower(run.workspace.admission, run.workspace.catalog)
+        configure(crawler.settings, run, is_subclass=cls is not SiteSpider)
+        crawler.signals.connect(spider._follow_nearer, run_signals.ticked)
+        return spider
+
+    async def start(self) -> AsyncIterator[Any]:
+        """The start URLs are in the frontier already."""
+        return
+        yield
+
+    def request_for(self, visit: Visit) -> Request:
+        request = self._outfitter.request_for(visit)
+        request.errback = self._on_failure
+        return request
+
+    def parse(self, response: Response, **kwargs: Any) -> Iterator[Any]:
+        """Sees every answer: pages, files, redirects and errors."""
+        run, request = self._run, response.request
+        assert request is not None
+        visit = run.visits[request]
+        # A response from a cache, or one that the handler made up, was never on the wire.
+        answer = visit.exchanges[-1] if visit.exchanges else exchange_from(request, response)
+        classify(visit, answer, next(iter(response.headers.getlist("Location")), None))
+        select(run.options, visit)
+        if (
+            visit.is_page
+            and visit.entry.is_file
+            and visit.claim
+            and not run.frontier.count_as_page(visit.claim)
+        ):
+            visit.decline(Reason.MAX_PAGES)
+        read_links(visit)
+        self._follower.follow(visit)
+        # Only now, so that an urgent link on this page is the very next request.
+        run.release(visit)
+        yield CrawlItem.of(visit)
+
+    def _on_failure(self, failure: Failure) -> Iterator[Any]:
+        run, error = self._run, failure.value
+        assert error is not None
+        visit = run.visits[failure.request]  # type: ignore[attr-defined]
+        if isinstance(error, (StorageError, *STORAGE_ERRORS)) and not isinstance(
+            error, ConnectionError | TimeoutError
+        ):
+            run.fail(error.cause if isinstance(error, StorageError) else error)
+        if run.error is not None or isinstance(error, Cancelled):
+            visit.take_back()
+            return
+        if not visit.is_final:
+            reason = reason_of(error)
+            if visit.exchanges:
+                visit.answer = visit.exchanges[-1]
+                visit.media_type = (
+                    visit.answer.headers.get("content-type", "").partition(";")[0].lower() or None
+                )
+            if code_of(reason) in _DECLINED:
+                visit.decline(reason)
+            else:
+                visit.decide(State.FAILED, reason)
+        yield CrawlItem.of(visit)
+
+    def _follow_nearer(self) -> None:
+        try:
+            if self._run.error is None:
+                self._follower.follow_nearer()
+        except STORAGE_ERRORS as error:
+            self._run.fail(error)

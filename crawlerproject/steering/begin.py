@@ -1,0 +1,92 @@
+"""Bring what a run was given together with what the crawl has stored."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from crawlerproject.frontier.contract import Frontier
+from crawlerproject.frontier.model import State
+from crawlerproject.options import OPTIONS, Options, dump_options
+from crawlerproject.reasons import Reason
+from crawlerproject.steering.admission import Admission
+from crawlerproject.steering.control import Control
+from crawlerproject.steering.secrets import Secrets
+from crawlerproject.urls.normal import normal_form, origin_of
+from crawlerproject.urls.scope import as_root
+
+# Options that decide on admission or order.
+JUDGED_OPTIONS = frozenset(
+    {
+        *("root", "scope", "allowed_domains", "allow", "deny", "outside_files", "outside_depth"),
+        *("static_only", "max_depth", "max_url_length", "max_slashes", "nofollow", "suffixes"),
+        *("priority_rules", "order", "max_queue", "outputs"),
+    }
+)
+# A URL declined for one of these reasons gets another turn when the option changes.
+_DECLINED_BY = {
+    "robots": Reason.ROBOTS,
+    "user_agent": Reason.ROBOTS,
+    "private_addresses": Reason.PRIVATE_ADDRESS,
+    "types": Reason.TYPE,
+    "suffixes": Reason.SUFFIX,
+    "min_size": Reason.MIN_SIZE,
+    "max_size": Reason.MAX_SIZE,
+    "max_pages": Reason.MAX_PAGES,
+    "max_docs": Reason.MAX_PAGES,
+}
+_WHAT_IS_KEPT = frozenset({"outputs", "types", "suffixes", "min_size", "max_size", "text"})
+
+
+def reconsider_declined(frontier: Frontier, changed: Iterable[str]) -> None:
+    if codes := {_DECLINED_BY[name].value for name in changed if name in _DECLINED_BY}:
+        frontier.requeue(State.DECLINED, codes)
+
+
+def begin_run(
+    admission: Admission, given: Mapping[str, Any], starts: Sequence[str], secrets: Secrets
+) -> None:
+    """Every step can be repeated, and the control is written last: a kill in between loses nothing."""
+    steering, frontier = admission.steering, admission.frontier
+    in_use = secrets.require(steering.control.secrets)
+    stored = dump_options({name: given[name] for name in given if OPTIONS[name].is_stored and name != "url"})
+    fresh = {name: value for name, value in stored.items() if steering.control.given.get(name, ()) != value}
+    before = dump_options({name: getattr(steering.options, name) for name in fresh})
+    changed = {name for name in fresh if fresh[name] != before[name]}
+    is_new, is_alone = steering.version == 0, not frontier.workers()
+    brings_starts = any(frontier.lookup(normal_form(url)) is None for url in starts[:1000])
+    if "root" in changed and brings_starts:
+        # Another site joins the crawl, and the earlier one is still to be finished.
+        steering.add_roots((root, as_root(root)) for root in steering.options.root)
+    reconsider_declined(frontier, changed)
+    # A crawl that never got an answer has nothing to resume, so its start URLs get another chance.
+    if given.get("retry_failed") or (is_alone and starts and not frontier.totals().get("answers")):
+        frontier.requeue(State.FAILED)
+    refreshes = bool(given.get("refresh")) and not is_new and not steering.control.refreshing
+    if refreshes:
+        frontier.reset_totals(["pages", "docs", "answers"])
+        for state in (State.DONE, State.FAILED, State.DECLINED):
+            frontier.requeue(state)
+
+    def merge(control: Control) -> None:
+        control.options |= fresh
+        control.given |= fresh
+        control.secrets = in_use
+        control.revision += bool(changed & JUDGED_OPTIONS)
+        control.roots_epoch += "root" in changed and not brings_starts
+        control.refetch |= not is_new and bool(changed & _WHAT_IS_KEPT)
+        if refreshes:
+            control.generation, control.refreshing = control.generation + 1, True
+        if is_alone:
+            control.paused, control.run_options = False, {}
+
+    steering.update(merge)
+    _add_starts(admission, steering.options, starts, with_roots=not given.get("root"))
+
+
+def _add_starts(admission: Admission, options: Options, starts: Sequence[str], *, with_roots: bool) -> None:
+    frontier = admission.frontier
+    if options.headers:
+        frontier.extend_list("header_origins", dict.fromkeys(map(origin_of, starts)))
+    admission.start(starts, with_roots=with_roots)
+    if options.read_sitemaps:
+        origins = dict.fromkeys(map(origin_of, frontier.read_list("starts")))
+        admission.add_sitemaps(f"{origin}/sitemap.xml" for origin in origins if origin.startswith("http"))
