@@ -1,5 +1,6 @@
 """crawl.sqlite3: opening it, its format version, and transactions."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -91,10 +92,18 @@ def create(path: Path) -> None:
     draft.rename(path)
 
 
+def address(path: Path) -> str:
+    """The URI to open. On read-only media SQLite cannot keep its log's index, and needs none."""
+    is_frozen = not os.access(path.parent, os.W_OK) and not path.with_name(path.name + "-wal").exists()
+    return f"{path.absolute().as_uri()}?{'immutable=1' if is_frozen else 'mode=rw'}"
+
+
 def connect(path: Path) -> Database:
     """Open an existing database. It may pass between threads, but serves one at a time."""
+    if sqlite3.sqlite_version_info < (3, 38):
+        raise CrawlError(f"SQLite 3.38 or newer is needed, but this Python has {sqlite3.sqlite_version}")
     db = sqlite3.connect(
-        f"{path.absolute().as_uri()}?mode=rw",
+        address(path),
         uri=True,
         timeout=BUSY_SECONDS,
         isolation_level=None,

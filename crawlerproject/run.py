@@ -116,7 +116,7 @@ class Run:
         compat.wake_engine(self.crawler)
 
     def blame(self, visit: Visit, error: BaseException) -> None:
-        """Our code or the user's failed on this visit. It is not acknowledged, but tried again, up to a cap."""
+        """Our code or the user's failed on this visit. It is tried again, up to a cap."""
         attempts = visit.claim.attempts + 1 if visit.claim else MAX_PIPELINE_ATTEMPTS
         reason = Reason.ERROR.because(f"{type(error).__name__}: {error}"[:300])
         if attempts < MAX_PIPELINE_ATTEMPTS:

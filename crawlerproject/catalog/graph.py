@@ -65,8 +65,8 @@ def broken_links(db: Database) -> Iterator[BrokenLink]:
     if db.value("SELECT 1 FROM broken") is None:
         return
     rows = db.execute(
-        f"""SELECT source_url, url, status, reason, max(text) FROM ({_EDGES}) CROSS JOIN broken ON key = target
-            GROUP BY page, url"""
+        f"""SELECT source_url, url, status, reason, max(text)
+            FROM ({_EDGES}) CROSS JOIN broken ON key = target GROUP BY page, url"""
     )
     yield from map(BrokenLink._make, rows)
 

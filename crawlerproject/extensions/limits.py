@@ -1,4 +1,4 @@
-"""The limit on a run's time. Those on pages and documents are the frontier's; that on storage the commit's."""
+"""The limit on a run's time. The frontier holds those on pages, and the commit that on storage."""
 
 import time
 from typing import Self

@@ -1,23 +1,24 @@
 """Everything that is made from the catalog: at the close of a crawl, and by `crawler export`."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from crawlerproject.database import Database
 from crawlerproject.folder import Folder
 from crawlerproject.outputs import tables
 from crawlerproject.outputs.content import finalise_metadata
+from crawlerproject.outputs.recovery import recover
+from crawlerproject.outputs.warc.store import Progress, Sources
 
-Sources = Sequence[tuple[Folder, Database]]
-Progress = Callable[[str, int, int], None]
+
+def settle_folder(folder: Folder, db: Database) -> None:
+    """Give the files of a crawl that has ended, however it did, their final form. Needs the lock."""
+    recover(folder, db)
+    finalise_metadata(folder, db)
 
 
 def write_final_outputs(folder: Folder, db: Database, outputs: Collection[str]) -> None:
-    """Needs the folder's lock."""
-    from crawlerproject.outputs.recovery import recover
-
-    recover(folder, db)
-    finalise_metadata(folder, db)
+    settle_folder(folder, db)
     with db.snapshot():
         write_tables([(folder, db)], db, folder.path, with_site_map="sitemap" in outputs)
 
@@ -43,5 +44,4 @@ def write_tables(
 def _write_index(sources: Sources, target: Path) -> None:
     from crawlerproject.outputs.warc.index import write_index
 
-    (target / "warc").mkdir(exist_ok=True)
     write_index(sources, target / "warc" / "index.cdxj")

@@ -88,10 +88,10 @@ class Admission:
             name = (link.url, link.kind, link.is_file, link.nofollow)
             terms = as_link if link.kind == "link" and not link.is_sitemap else as_part
             best = offered.get(name) or offered_before.get(name)
-            if best and best[0] <= terms[0] and best[1] <= outside and best[2] >= terms[2]:
-                # A redirect may hand on flags, so it always goes through.
-                if link.kind != "redirect":
-                    continue
+            is_known = best and best[0] <= terms[0] and best[1] <= outside and best[2] >= terms[2]
+            # A redirect may hand on flags, so it always goes through.
+            if is_known and link.kind != "redirect":
+                continue
             offered[name] = terms
             entries.append(self._entry(parent, link, terms[0], outside, is_page))
         if entries:

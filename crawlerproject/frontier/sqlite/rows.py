@@ -10,10 +10,10 @@ from crawlerproject.frontier.model import Entry
 ENTRY_FIELDS = [field.name for field in fields(Entry)]
 ENTRY_COLUMNS = ", ".join(ENTRY_FIELDS)
 INSERT_ENTRY = f"INSERT INTO urls ({ENTRY_COLUMNS}, state) VALUES ({'?, ' * len(ENTRY_FIELDS)}?)"
-# Takes the same values as INSERT_ENTRY.
-REPLACE_ENTRY = f"{INSERT_ENTRY} ON CONFLICT (key) DO UPDATE SET " + ", ".join(
+ON_CONFLICT_REPLACE = "ON CONFLICT (key) DO UPDATE SET " + ", ".join(
     f"{name} = excluded.{name}" for name in [*ENTRY_FIELDS[1:], "state"]
 )
+REPLACE_ENTRY = f"{INSERT_ENTRY} {ON_CONFLICT_REPLACE}"
 
 values_of = attrgetter(*ENTRY_FIELDS)
 

@@ -1,0 +1,44 @@
+# `make crawl URL=https://example.com/ ARGS="--max-pages 50"`, `make test` and `make bench` set up what they need.
+PYTHON ?= python3
+BIN := .venv/bin
+
+# Through the environment and unexpanded, so that neither make nor the shell reads anything into a URL.
+override URL := $(value URL)
+export URL
+
+.PHONY: crawl test lint bench install
+
+crawl: .venv/.installed
+	@if [ -n "$$URL" ]; then $(BIN)/crawler crawl "$$URL" $(ARGS); \
+	else $(BIN)/python -m crawlerproject.example $(ARGS); fi
+
+install: .venv/.installed
+
+test: lint .venv-replay/.installed
+	@sh scripts/install-programs.sh redis-server chromium
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.installed-dev
+	@sh scripts/install-programs.sh nginx wget wget2 redis-server python3.11-doc postgresql-doc-15 sqlite3-doc
+	$(BIN)/python -m benchmarks $(ARGS)
+
+.venv/.installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: set PYTHON=")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/.installed-dev: .venv/.installed requirements-dev.txt
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt
+	@touch $@
+
+.venv-replay/.installed: requirements-replay.txt
+	test -x .venv-replay/bin/pip || $(PYTHON) -m venv .venv-replay
+	.venv-replay/bin/pip install --quiet --requirement requirements-replay.txt
+	@touch $@

@@ -1,0 +1,32 @@
+"""`crawler check`."""
+
+from contextlib import closing
+
+from crawlerproject.cli.meter import Meter
+from crawlerproject.cli.parsing import Parser
+from crawlerproject.folder import Folder
+from crawlerproject.outputs.check import check_folder
+from crawlerproject.wording import counted
+
+
+def run_check(argv: list[str]) -> int:
+    parser = Parser(
+        "check",
+        "OUT",
+        "Read every WARC record, verify the digests, and compare WARCs, files, texts and catalog.\n"
+        "Nothing is changed. The exit status is 1 if there is damage.",
+    )
+    _, words = parser.read(argv)
+    if len(words) != 1:
+        parser.error("name one output folder")
+    folder = Folder(words[0])
+    with closing(folder.connect()) as db, Meter() as meter:
+        report = check_folder(folder, db, meter)
+    for problem in report.problems:
+        print(problem)
+    read = (
+        f"{counted(report.urls, 'URL')}, {counted(report.records, 'record')} in {counted(report.warcs, 'WARC')}, "
+        f"{counted(report.files, 'file')} and {counted(report.documents, 'document')}"
+    )
+    print(f"{'Damage found' if report.problems else 'No damage'} in {read}.")
+    return 1 if report.problems else 0

@@ -1,0 +1,90 @@
+"""`crawler export`."""
+
+import argparse
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+from crawlerproject.catalog.merge import merged
+from crawlerproject.cli.meter import Meter
+from crawlerproject.cli.parsing import Parser
+from crawlerproject.database import Database
+from crawlerproject.errors import UsageError
+from crawlerproject.folder import Folder, FolderBusy
+from crawlerproject.outputs.export import settle_folder, write_tables
+from crawlerproject.outputs.warc.store import Sources
+from crawlerproject.steering.control import Control
+from crawlerproject.wording import counted, printable
+
+
+def run_export(argv: list[str]) -> None:
+    parser = Parser(
+        "export",
+        "OUT... [--out DIR] [--wacz FILE] [--mirror DIR] [--jsonl FILE]",
+        "Rebuild the tables, the WARC index and the report of a crawl, or merge those of several workers.\n"
+        "A killed crawl is recovered first. Of a running one, only what is committed is read.",
+    )
+    parser.add_argument("--out", "-o", metavar="DIR", type=Path, help="write the tables here, not into OUT")
+    parser.add_argument("--wacz", metavar="FILE", type=Path, help="pack the WARCs for replay in a browser")
+    parser.add_argument("--mirror", metavar="DIR", type=Path, help="make a copy to browse over file://")
+    parser.add_argument("--jsonl", metavar="FILE", type=Path, help="write texts and metadata as JSON lines")
+    flags, words = parser.read(argv)
+    folders = list({Path(word).resolve(): Folder(word) for word in words}.values())
+    if not folders:
+        parser.error("the output folder is missing")
+    if len(folders) > 1 and not (flags.out or flags.wacz or flags.mirror or flags.jsonl):
+        parser.error("merging needs --out DIR")
+    if flags.out and len(folders) == 1 and flags.out.resolve() == folders[0].path.resolve():
+        flags.out = None
+    if flags.out and Folder(flags.out).database.exists():
+        raise UsageError(f"{flags.out} holds a crawl: give --out a folder of its own")
+    for file in filter(None, (flags.wacz, flags.jsonl)):
+        if file.is_dir():
+            raise UsageError(f"{file} is a folder: name a file")
+    with ExitStack() as stack:
+        sources = [(folder, stack.enter_context(closing(folder.connect()))) for folder in folders]
+        for folder, db in sources:
+            _settle_if_stopped(folder, db)
+            stack.enter_context(db.snapshot())
+        with Meter() as meter:
+            lines = list(_export(sources, flags, stack, meter))
+    print("\n".join(map(printable, lines)))
+
+
+def _settle_if_stopped(folder: Folder, db: Database) -> None:
+    if os.access(folder.path, os.W_OK):
+        with suppress(FolderBusy):
+            folder.lock()
+            try:
+                settle_folder(folder, db)
+            finally:
+                folder.unlock()
+
+
+def _export(sources: Sources, flags: argparse.Namespace, stack: ExitStack, meter: Meter) -> Iterator[str]:
+    (first, db), is_single = sources[0], len(sources) == 1
+    for place in filter(None, (flags.out, *(file.parent for file in (flags.wacz, flags.jsonl) if file))):
+        place.mkdir(parents=True, exist_ok=True)
+    if flags.out or (flags.jsonl and not is_single):
+        db = stack.enter_context(merged([folder for folder, _ in sources], flags.out or flags.jsonl.parent))
+    has_other_work = flags.wacz or flags.mirror or flags.jsonl
+    if flags.out or (is_single and (os.access(first.path, os.W_OK) or not has_other_work)):
+        target = flags.out or first.path
+        outputs = Control.from_json(db.value("SELECT text FROM control")).options.get("outputs", ["sitemap"])
+        write_tables(sources, db, target, with_site_map="sitemap" in outputs, progress=meter)
+        yield f"Wrote the tables and the report of {counted(db.value('SELECT count(*) FROM urls'), 'URL')} to {target}"
+    if flags.jsonl:
+        from crawlerproject.outputs.jsonl import write_jsonl
+
+        yield f"Wrote {counted(write_jsonl(sources, db, flags.jsonl, meter), 'text')} to {flags.jsonl}"
+    if flags.wacz:
+        from crawlerproject.outputs.wacz import write_wacz
+
+        write_wacz(sources, flags.wacz, meter)
+        yield f"Wrote {flags.wacz}"
+    if flags.mirror:
+        from crawlerproject.outputs.mirror import write_mirror
+
+        write_mirror(sources, flags.mirror, meter)
+        yield f"Wrote the mirror: open {flags.mirror / 'index.html'}"
