@@ -48,6 +48,8 @@ class Addon:
                 middlewares.pop(stock, None)
             _install(settings, "DOWNLOADER_MIDDLEWARES", f"crawlerproject.middlewares.{name}", place)
         run = find_run(self._crawler)
+        if run.workspace.is_shared if run else guest_options(settings).get("redis"):
+            _install(settings, "EXTENSIONS", "crawlerproject.extensions.redis_feed.RedisFeed", 0)
         outputs = run.options.outputs if run else guest_options(settings).get("outputs", ["warc"])
         for output in outputs:
             name, place = _PIPELINES[output]

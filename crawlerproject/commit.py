@@ -109,13 +109,20 @@ class Committer:
     async def _commit(self, batch: list[Visit]) -> None:
         loop, workspace = asyncio.get_running_loop(), self.workspace
         limit = workspace.steering.options.max_storage
-        room = limit - workspace.frontier.totals().get("bytes", 0) if limit else None
+        room = await self._reserve(batch, limit) if limit else None
         if not await loop.run_in_executor(
             self._thread, self._write, batch, room, workspace.cookie_snapshot()
         ):
             self._full_at = limit
         self._store(batch)
         await loop.run_in_executor(self._thread, self._after_store)
+
+    async def _reserve(self, batch: list[Visit], limit: int) -> int:
+        """The bytes that this batch may take, while other workers commit theirs."""
+        wanted = sum(sink.size_bound(visit) for visit in batch for sink in self.sinks)
+        while (room := self.workspace.frontier.reserve_bytes(wanted, limit)) is None:
+            await asyncio.sleep(0.02)
+        return room
 
     def _write(self, batch: list[Visit], room: int | None, cookies: str | None) -> bool:
         """False if `max_storage` sent visits back to the queue."""

@@ -84,7 +84,7 @@ class Workspace:
         try:
             steering = Steering(visitor)
             if steering.version == 0:
-                if not self._may_be_empty:
+                if not self._may_be_empty and not visitor.has_fed():
                     raise UsageError(f"there is no job {job} on this Redis: give a start URL, or `wait`")
                 steering.update(lambda control: None)
         finally:

@@ -94,7 +94,7 @@ class Catalog:
         last = 0
         while rows := self.db.execute(query, (last,)).fetchall():
             last = rows[-1][0]
-            shared = [row for _, key in rows if (row := frontier.lookup(key)) is not None]
+            shared = frontier.lookup_many(key for _, key in rows)
             with self.db.writing():
                 for row in shared:
                     if row.state == State.EXCLUDED:

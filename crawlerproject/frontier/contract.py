@@ -75,7 +75,7 @@ class Frontier(ABC):
 
     @abstractmethod
     def finish(self, outcomes: Sequence[Outcome]) -> None:
-        """End released claims. The outcome of a claim that is no longer ours is dropped."""
+        """End claims, before or after `release`. The outcome of one that is no longer ours is dropped."""
 
     def reserve_bytes(self, wanted: int, limit: int) -> int | None:
         """How many of these bytes may be stored before the next `finish`, with all under `limit`.

@@ -54,11 +54,7 @@ class Admission:
     def start(self, urls: Sequence[str], *, with_roots: bool = True) -> int:
         """Add start URLs. Each brings its folder into scope, unless the `root` option covers it."""
         steering = self.steering
-        self.frontier.extend_list("starts", urls)
-        given_roots = tuple(as_root(root) for root in steering.options.root)
-        rootless = (url for url in urls if with_roots and not f"{url}/".startswith(given_roots))
-        if steering.add_roots((url, folder_of(url)) for url in rootless):
-            steering.revise()
+        self.note_starts(urls, with_roots=with_roots)
         queued = sum(
             self.add([new_entry(url, Flag.START) for url in urls[first : first + _START_BATCH]])
             for first in range(0, len(urls), _START_BATCH)
@@ -66,6 +62,15 @@ class Admission:
         if not steering.is_applied:
             steering.apply()
         return queued
+
+    def note_starts(self, urls: Sequence[str], *, with_roots: bool = True) -> None:
+        """Widen the scope for start URLs, without queueing them or judging known URLs again."""
+        steering = self.steering
+        self.frontier.extend_list("starts", urls)
+        given_roots = tuple(as_root(root) for root in steering.options.root)
+        rootless = (url for url in urls if with_roots and not f"{url}/".startswith(given_roots))
+        if steering.add_roots((url, folder_of(url)) for url in rootless):
+            steering.revise()
 
     def add_sitemaps(self, urls: Iterable[str], named_by: str | None = None) -> None:
         entries = [new_entry(url, Flag.SITEMAP) for url in urls]

@@ -143,6 +143,16 @@ def test_a_held_host_waits_for_the_holder(frontier):
     assert drain(frontier) == ["1", "2"]
 
 
+def test_a_claim_may_be_finished_before_it_is_released(frontier):
+    frontier.set_policy(Policy(delay=LONG))
+    frontier.add([entry("1")])
+    claim = frontier.claim()
+    frontier.finish([Outcome(claim, State.QUEUED)])
+    assert frontier.claim() is None
+    frontier.release(claim, used=False)
+    assert drain(frontier) == ["1"]
+
+
 def test_pauses_delays_and_waits_survive_a_restart(backend, frontier):
     frontier.add([entry("retry"), entry("paused", "b"), entry("slow1", "c"), entry("slow2", "c")])
     end(frontier, frontier.claim(), State.WAITING, wait=LONG, reason="timeout")

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from crawlerproject.frontier.model import Changes, Entry, Outcome, Policy, State
+from crawlerproject.frontier.model import Changes, Entry, Policy, State
 from crawlerproject.frontier.redis import open_frontier
 from tests.frontier.test_contract import LONG, drain, end, entry
 from tests.support.site import wait_until
@@ -123,7 +123,8 @@ def test_large_changes_go_in_steps_and_miss_nothing(server):
     frontier = worker(server, "a", Policy(delay=LONG))
     size = 1300
     assert frontier.add([entry(f"{n}/{i}", f"h{n}") for i in range(2) for n in range(size)]) == 2 * size
-    frontier.finish([Outcome(frontier.claim(), State.FAILED) for _ in range(size)])
+    for _ in range(size):
+        end(frontier, frontier.claim(), State.FAILED)
     assert len(frontier.hosts(2 * size)) == size
 
     def commands_in_a_claim():
@@ -166,7 +167,7 @@ def test_any_text_and_extreme_numbers_come_back_as_they_were(server):
 
 def test_fed_entries_outlive_the_worker_that_read_them(server):
     doomed, heir = worker(server, "a", lease=0.1), worker(server, "b", lease=1)
-    doomed.feed_key = heir.feed_key = "job:start_urls"
+    assert heir.take_fed() == ("none", [])
     server.client.rpush("job:start_urls", "one", "two")
     assert not heir.is_finished()
     assert doomed.take_fed() == ("list", [b"one", b"two"])

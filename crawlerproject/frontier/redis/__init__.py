@@ -18,4 +18,6 @@ def open_frontier(
     `address` is a URL, or "on" for scrapy-redis's settings. `worker` names the output folder for as
     long as that exists, and is empty for steering commands.
     """
-    return RedisFrontier(Link(connect(address, settings), job, lease), worker)
+    feed_key = str((settings or {}).get("REDIS_START_URLS_KEY") or "%(name)s:start_urls")
+    link = Link(connect(address, settings), job, lease)
+    return RedisFrontier(link, worker, feed_key.replace("%(name)s", job))

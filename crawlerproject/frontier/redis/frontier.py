@@ -19,9 +19,10 @@ NEARER_STEP = 100
 
 
 class RedisFrontier(RedisQueue):
-    def __init__(self, link: Link, folder: str) -> None:
+    def __init__(self, link: Link, folder: str, feed_key: str) -> None:
         super().__init__(link)
-        self.feed_key: str | None = None  # while it holds entries, the job is not finished
+        self.feed_key = feed_key
+        self._reads_feed = False  # once it does, the job is not finished while the feed holds entries
         self._folder = folder
         self._has_policy = False
         self._has_started = False
@@ -109,7 +110,7 @@ class RedisFrontier(RedisQueue):
         return int(reply[0]) if reply else None
 
     def is_finished(self) -> bool:
-        feed = [self.feed_key] if self.feed_key else []
+        feed = [self.feed_key] if self._reads_feed else []
         return bool(self.link.read("is_finished", self.link.worker, keys=feed))
 
     def nearer(self) -> list[Entry]:
@@ -129,12 +130,16 @@ class RedisFrontier(RedisQueue):
     def set_crawl_delay(self, host: str, seconds: float) -> None:
         self.link.write("set_crawl_delay", encode(host), milliseconds(seconds))
 
+    def has_fed(self) -> bool:
+        """Whether `feed_key` exists."""
+        return bool(self.link.read("has_fed", keys=[self.feed_key]))
+
     def take_fed(self) -> tuple[str, list[bytes]]:
         """The Redis type of `feed_key`, and some of its entries. They are ours until `drop_fed`.
 
         Should this worker die first, another one gets them.
         """
-        assert self.feed_key is not None
+        self._reads_feed = True
         kind, entries = self.link.write("take_fed", STEP, keys=[self.feed_key]) or (b"none", [])
         return decode(kind), entries
 

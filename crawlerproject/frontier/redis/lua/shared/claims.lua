@@ -13,7 +13,11 @@ local function own_claim(token)
   return packed and unpack_claim(token, packed)
 end
 
+-- A claim lasts until it has given back both its connection and its row, in either order.
 local function save_claim(claim)
+  if not (claim.connected or claim.digest) then
+    return redis.call('HDEL', prefix .. 'claims:' .. worker, claim.token)
+  end
   redis.call('HSET', prefix .. 'claims:' .. worker, claim.token,
     cmsgpack.pack(claim.digest, claim.host, claim.kind, claim.connected, claim.paced, claim.is_page))
 end
@@ -35,23 +39,27 @@ local function disconnect(claim, used, troubled)
   if host.holder == claim.token then host.holder = '' end
 end
 
--- Give back all that a claim holds. Returns its row, which the caller moves on.
-local function end_claim(owner, claim)
-  disconnect(claim, true, false)
+-- Give back the claim's row, which the caller moves on, and its place under the page limits.
+local function give_up_row(claim)
+  local row = load_row(claim.digest)
   if claim.is_page then job.page_claims = job.page_claims - 1 end
-  redis.call('HDEL', prefix .. 'claims:' .. owner, claim.token)
-  return load_row(claim.digest)
+  claim.digest, claim.is_page = false, false
+  return row
 end
 
 -- Return a worker's claims to the queue, and the fed entries that it had not queued yet to the next reader.
 local function take_back(owner)
   local held = redis.call('HGETALL', prefix .. 'claims:' .. owner)
   for i = 1, #held, 2 do
-    local row = end_claim(owner, unpack_claim(held[i], held[i + 1]))
-    redis.call('HDEL', prefix .. 'repeats', row.digest)
-    redis.call('SREM', prefix .. 'nearer:claimed', row.digest)
-    move(row, QUEUED)
+    local claim = unpack_claim(held[i], held[i + 1])
+    disconnect(claim, true, false)
+    if claim.digest then
+      redis.call('HDEL', prefix .. 'repeats', claim.digest)
+      redis.call('SREM', prefix .. 'nearer:claimed', claim.digest)
+      move(give_up_row(claim), QUEUED)
+    end
   end
+  redis.call('DEL', prefix .. 'claims:' .. owner)
   redis.call('HDEL', prefix .. 'reserved', owner)
   while redis.call('RPOPLPUSH', prefix .. 'fed:' .. owner, prefix .. 'unfed') do end
 end

@@ -11,8 +11,9 @@ end
 while more() do
   local claim, state, reason, wait = own_claim(text()), number(), text(), number()
   local totals, notes = next_pairs(), next_pairs()
-  if claim then
-    local row = end_claim(worker, claim)
+  if claim and claim.digest then
+    local row = give_up_row(claim)
+    save_claim(claim)
     local hops = redis.call('HGET', prefix .. 'repeats', row.digest)
     if hops then
       redis.call('HDEL', prefix .. 'repeats', row.digest)

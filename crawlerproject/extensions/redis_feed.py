@@ -1,0 +1,134 @@
+"""Take start URLs from a Redis key, in the formats of scrapy-redis."""
+
+import json
+import logging
+import re
+import time
+from typing import TYPE_CHECKING, Any, Self, cast
+from urllib.parse import urlencode
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+
+from crawlerproject import run as run_signals
+from crawlerproject.errors import UsageError
+from crawlerproject.frontier.model import Flag
+from crawlerproject.run import Run
+from crawlerproject.steering.admission import new_entry
+from crawlerproject.urls.normal import parse_start_url, split_credentials
+from crawlerproject.wording import printable
+
+if TYPE_CHECKING:
+    from crawlerproject.frontier.redis import RedisFrontier
+
+logger = logging.getLogger(__name__)
+
+IDLE_POLL = 0.25
+_FEED_TYPES = ("list", "set", "zset", "none")
+_FORM = {"Content-Type": "application/x-www-form-urlencoded"}
+_LOGIN = re.compile(r"(?<=//)[^/\s]*@")
+
+
+class RedisFeed:
+    """An entry stays in Redis, in this worker's keeping, until it is in the queue."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._encoding = crawler.settings.get("REDIS_ENCODING") or "utf-8"
+        self._next_poll = 0.0
+        self._type = "none"
+        crawler.signals.connect(self._poll, signals.spider_opened)
+        crawler.signals.connect(self._poll, run_signals.ticked)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def _poll(self) -> None:
+        run = Run.of(self._crawler)
+        if run.is_stopping or run.error is not None or time.monotonic() < self._next_poll:
+            return
+        try:
+            if not self._take(run, cast("RedisFrontier", run.frontier)):
+                self._next_poll = time.monotonic() + IDLE_POLL
+        except Exception as error:
+            run.fail(error)
+
+    def _take(self, run: Run, frontier: "RedisFrontier") -> bool:
+        kind, entries = frontier.take_fed()
+        if kind != self._type and kind not in _FEED_TYPES:
+            logger.warning("%s is a %s; start URLs need a list, set or sorted set", frontier.feed_key, kind)
+        self._type = kind
+        if not entries:
+            return False
+        starts = []
+        for entry in entries:
+            try:
+                starts.append(read_entry(entry, self._encoding))
+            except (ValueError, RecursionError) as error:
+                problem = _LOGIN.sub("", f"{entry[:300]!r}: {error}")
+                logger.warning("Skipping an entry of %s: %s", frontier.feed_key, printable(problem[:600]))
+                self._crawler.stats.inc_value("redis_feed/malformed")
+        self._queue(run, starts)
+        if run.error is None:
+            frontier.drop_fed()
+        self._crawler.stats.inc_value("redis_feed/entries", len(entries))
+        return True
+
+    def _queue(self, run: Run, starts: list[str | Request]) -> None:
+        admission = run.workspace.admission
+        if not run.is_guest:
+            # URLs that the new roots bring into scope return when the queue runs dry: a pass over
+            # all URLs for each batch would make a long feed quadratic.
+            admission.note_starts([start if isinstance(start, str) else start.url for start in starts])
+            admission.add([new_entry(start, Flag.START) for start in starts if isinstance(start, str)])
+        for start in starts:
+            if isinstance(start, Request):
+                self._crawler.engine.crawl(start)
+            elif run.is_guest:
+                self._crawler.engine.crawl(Request(start))
+
+
+def read_entry(data: bytes, encoding: str) -> str | Request:
+    """A URL if that says it all, or else a request. Raises ValueError for a malformed entry."""
+    text = data.decode(encoding).strip().removeprefix("\ufeff")
+    if not text.startswith("{"):
+        return _checked(text)
+    fields = json.loads(text)
+    url, method, meta = (
+        _checked(fields.pop("url", None)),
+        fields.pop("method", None),
+        fields.pop("meta", None),
+    )
+    method = method or "GET"
+    if not isinstance(method, str) or not re.fullmatch("[A-Za-z-]+", method):
+        raise UsageError("`method` is not an HTTP method")
+    if not isinstance(meta, dict | None):
+        raise UsageError("`meta` is not an object")
+    method, form = method.upper(), _form(fields)
+    if method == "POST" and form:
+        return Request(url, method=method, headers=_FORM, body=form, meta=meta)
+    if form:  # as in scrapy-redis, the fields take the query's place
+        url = f"{url.partition('?')[0]}?{form}"
+    return Request(url, method=method, meta=meta) if meta or method != "GET" else url
+
+
+def _checked(url: object) -> str:
+    if not isinstance(url, str):
+        raise UsageError("it has no `url`")
+    parsed = parse_start_url(url)
+    if split_credentials(parsed)[1]:
+        raise UsageError("passwords are never stored: give a URL that has one to `crawler crawl`")
+    return parsed
+
+
+def _form(fields: dict[str, Any]) -> str:
+    pairs = [
+        (name, value)
+        for name, values in fields.items()
+        for value in (values if isinstance(values, list) else [values])
+    ]
+    for name, value in pairs:
+        if isinstance(value, bool) or not isinstance(value, str | int | float):
+            raise UsageError(f"the form field `{name}` is neither text nor a number")
+    return urlencode(pairs)

@@ -1,0 +1,2 @@
+-- The feed is the one key that lies outside the job.
+return redis.call('EXISTS', KEYS[2])
