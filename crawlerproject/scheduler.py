@@ -128,6 +128,8 @@ class FrontierScheduler(BaseScheduler):
             return None
         visit = Visit(entry, claim)
         request = self._requests.build(visit)
+        if entry.request is not None and not run.is_guest:
+            self._crawler.spider.adopt(request, visit)  # type: ignore[union-attr]
         if claim.attempts:
             request.meta["retry_times"] = claim.attempts
         if self._own_slot:

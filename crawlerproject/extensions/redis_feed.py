@@ -105,6 +105,8 @@ def read_entry(data: bytes, encoding: str) -> str | Request:
         raise UsageError("`method` is not an HTTP method")
     if not isinstance(meta, dict | None):
         raise UsageError("`meta` is not an object")
+    if meta and "capture" in meta:
+        raise UsageError("the `meta` key `capture` is the crawler's own")
     method, form = method.upper(), _form(fields)
     if method == "POST" and form:
         return Request(url, method=method, headers=_FORM, body=form, meta=meta)

@@ -17,6 +17,9 @@ class Frontier(ABC):
     others add or re-rank counts from the next claim on.
     """
 
+    # How often the store was found to have lost its latest writes. What was remembered of it is then void.
+    rollbacks = 0
+
     # Taking part
 
     @abstractmethod

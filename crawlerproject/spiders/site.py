@@ -78,6 +78,13 @@ class SiteSpider(Spider):
         request.errback = self._on_failure
         return request
 
+    def adopt(self, request: Request, visit: Visit) -> None:
+        """Give a stored request that `parse` will answer, such as a fed one, what our own requests have."""
+        if request.callback is None and "capture" not in request.meta:
+            request.meta.update(dont_redirect=True, handle_httpstatus_all=True)
+            request.errback = request.errback or self._on_failure
+            self._outfitter.outfit(request, visit)
+
     def parse(self, response: Response, **kwargs: Any) -> Iterator[Any]:
         """Sees every answer: pages, files, redirects and errors."""
         run, request = self._run, response.request

@@ -33,7 +33,7 @@ class Admission:
         # The best (depth, outside, priority) at which each link was offered, in two generations.
         self._offered: dict[tuple[str, str, bool, bool], tuple[int, int, int]] = {}
         self._offered_before = self._offered.copy()
-        self._offered_revision = steering.control.revision
+        self._offered_basis = (steering.control.revision, self.frontier.rollbacks)
 
     def add(self, entries: Sequence[Entry]) -> int:
         """Judge entries and store them. Returns how many were queued."""
@@ -103,8 +103,9 @@ class Admission:
             self.add(entries)
 
     def _memory(self) -> tuple[dict[tuple[str, str, bool, bool], tuple[int, int, int]], ...]:
-        if self._offered_revision != self.steering.control.revision:
-            self._offered_revision = self.steering.control.revision
+        basis = (self.steering.control.revision, self.frontier.rollbacks)
+        if self._offered_basis != basis:
+            self._offered_basis = basis
             self._offered, self._offered_before = {}, {}
         elif len(self._offered) > _REMEMBERED_LINKS:
             self._offered, self._offered_before = {}, self._offered

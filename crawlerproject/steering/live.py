@@ -26,10 +26,13 @@ class Steering:
         self._scope_basis: object = None
         self._scope = Scope("root")
         self._roots_read = 0
+        self._rollbacks = frontier.rollbacks
         self.refresh()
 
     def refresh(self) -> None:
         """Take in what changed. Costs one small read when nothing did."""
+        if self._rollbacks != self.frontier.rollbacks:
+            self._rollbacks, self.version, self._scope_basis = self.frontier.rollbacks, -1, None
         if self.frontier.control_version() == self.version:
             return
         self.version, text = self.frontier.read_control()

@@ -54,6 +54,7 @@ def test_a_page_whose_links_redis_lost_is_fetched_again(start_redis, caplog):
     frontier.set_policy(Policy(per_host=1))
     end(frontier, finished)
     frontier.add([entry("link of the open page")])
+    frontier.set_crawl_delay("slow", 7)
     server.kill()
     server.start()
 
@@ -63,6 +64,8 @@ def test_a_page_whose_links_redis_lost_is_fetched_again(start_redis, caplog):
     assert (claim.entry.key, frontier.claim()) == ("finished", None)
     end(frontier, claim)
     assert drain(frontier) == ["open"]
+    frontier.add([entry("x", "slow")])
+    assert (frontier.rollbacks, frontier.hosts(1)[0]["crawl_delay"]) == (1, 7)
 
 
 def test_an_outage_longer_than_the_lease_costs_no_claim(start_redis, caplog):

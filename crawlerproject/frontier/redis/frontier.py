@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 import time
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,7 @@ from crawlerproject.frontier.redis.stopping import stop_signals
 # Other workers add URLs and free hosts unannounced. The longer nothing came, the less often we ask.
 LEAST_POLL, MOST_POLL, POLL_PER_IDLE_SECOND = 0.02, 0.5, 0.1
 NEARER_STEP = 100
+REMEMBERED_DELAYS = 2000
 
 
 class RedisFrontier(RedisQueue):
@@ -26,6 +28,8 @@ class RedisFrontier(RedisQueue):
         self._folder = folder
         self._has_policy = False
         self._has_started = False
+        # Workers remember robots.txt for a day, so nobody else would bring a lost delay back.
+        self._crawl_delays: deque[tuple[str, float]] = deque(maxlen=REMEMBERED_DELAYS)
         self._claim_ids = itertools.count(1)
         self._claimed_at = time.monotonic()
         self._next_alarm = math.inf
@@ -63,8 +67,11 @@ class RedisFrontier(RedisQueue):
             self.link.write("started")
 
     def _say_again(self) -> None:
+        self.rollbacks += 1
         self._has_started = False
         self._share_policy()
+        for host, seconds in list(self._crawl_delays):
+            self.link.write("set_crawl_delay", encode(host), milliseconds(seconds))
 
     def claim(self) -> Claim | None:
         self._start()
@@ -129,6 +136,7 @@ class RedisFrontier(RedisQueue):
 
     def set_crawl_delay(self, host: str, seconds: float) -> None:
         self.link.write("set_crawl_delay", encode(host), milliseconds(seconds))
+        self._crawl_delays.append((host, seconds))
 
     def has_fed(self) -> bool:
         """Whether `feed_key` exists."""

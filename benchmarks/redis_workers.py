@@ -1,0 +1,129 @@
+"""Several workers on one Redis against one worker, on many hosts that take 100 ms to answer.
+
+    python -m benchmarks.redis_workers [--workers N] [--concurrency N] [--hosts N] [--seconds N]
+
+Each worker has the same concurrency. It is low, so that workers wait on the network as they would on
+machines of their own, and not on the cores that they share here with each other, Redis and the sites.
+The rate is taken at the server, from the first page to the last. The exit status is 1 when the workers
+together reach less than 87.5% of one worker's rate each (3.5 times for four).
+"""
+
+import argparse
+import asyncio
+import os
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from tests.support.crawl import CRAWLER, environment
+from tests.support.redis_server import RedisServer
+
+ANSWER_SECONDS = 0.1
+TARGET_SHARE = 3.5 / 4
+LINKS_PER_PAGE = 4
+MOST_SECONDS = 600
+
+
+class Sites:
+    """On every host, page n links to the next few pages of a tree."""
+
+    def __init__(self, pages_per_host: int) -> None:
+        self.pages_per_host = pages_per_host
+        self.fetched: Counter[tuple[str, int]] = Counter()
+        self.times: list[float] = []
+
+    def page(self, number: int) -> bytes:
+        first = number * LINKS_PER_PAGE + 1
+        children = range(first, min(first + LINKS_PER_PAGE, self.pages_per_host))
+        links = "".join(f'<a href="/{child}">page {child}</a>' for child in children)
+        return f"<!doctype html><title>{number}</title><p>{'Some words. ' * 400}</p>{links}".encode()
+
+    async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        try:
+            while True:
+                path = (await reader.readuntil(b"\r\n\r\n")).split()[1]
+                await asyncio.sleep(ANSWER_SECONDS)
+                body = b""  # for robots.txt
+                if path[1:].isdigit():
+                    body = self.page(int(path[1:]))
+                    self.fetched[writer.get_extra_info("sockname")[0], int(path[1:])] += 1
+                    self.times.append(time.monotonic())
+                head = f"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: {len(body)}\r\n\r\n"
+                writer.write(head.encode() + body)
+        except (asyncio.IncompleteReadError, ConnectionError):
+            writer.close()
+
+
+async def pages_per_second(workers: int, args: argparse.Namespace, redis: RedisServer, folder: Path) -> float:
+    # The same time, and so the same share of start-up, for any number of workers.
+    sites = Sites(round(args.seconds * workers * args.concurrency / ANSWER_SECONDS / args.hosts) or 1)
+    addresses = [f"127.0.{1 + n // 250}.{1 + n % 250}" for n in range(args.hosts)]
+    servers = [await asyncio.start_server(sites.serve, address, 0) for address in addresses]
+    seeds = folder / "seeds.txt"
+    seeds.write_text("".join("http://{}:{}/0\n".format(*one.sockets[0].getsockname()) for one in servers))
+    job = f"of-{workers}"
+    shared = ["--redis", redis.url, "--job", job, "--concurrency", str(args.concurrency)]
+    command = [
+        *CRAWLER,
+        "crawl",
+        *shared,
+        "--seeds",
+        seeds,
+        "--outputs",
+        "sitemap,warc",
+        "--log-level",
+        "WARNING",
+    ]
+    processes = [
+        await asyncio.create_subprocess_exec(
+            *command, cwd=folder, env=environment(), stdout=asyncio.subprocess.DEVNULL
+        )
+        for _ in range(workers)
+    ]
+    try:
+        statuses = await asyncio.wait_for(asyncio.gather(*(one.wait() for one in processes)), MOST_SECONDS)
+    finally:
+        for process in processes:
+            if process.returncode is None:
+                process.kill()
+        for server in servers:
+            server.close()
+
+    pages = sites.pages_per_host * args.hosts
+    if any(statuses) or (len(sites.fetched), sites.fetched.total()) != (pages, pages):
+        asked = f"{sites.fetched.total()} requests for {len(sites.fetched)} of {pages} pages"
+        sys.exit(f"exit statuses {statuses}; {asked}")
+    rate = (pages - 1) / (sites.times[-1] - sites.times[0])
+    ideal = workers * args.concurrency / ANSWER_SECONDS
+    print(
+        f"{workers} at work: {pages} pages, each once, {rate:.1f} a second ({rate / ideal:.0%} of the ideal)"
+    )
+    return rate
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--workers", type=int, default=4)
+    parser.add_argument("--concurrency", type=int, default=4)
+    parser.add_argument("--hosts", type=int, default=50)
+    parser.add_argument("--seconds", type=float, default=40, help="about how long each run takes")
+    args = parser.parse_args()
+    print(f"{args.hosts} hosts, concurrency {args.concurrency} per worker, {os.cpu_count()} cores")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        redis = RedisServer(folder / "redis")
+        try:
+            one, many = (asyncio.run(pages_per_second(n, args, redis, folder)) for n in (1, args.workers))
+        finally:
+            redis.kill()
+    target = TARGET_SHARE * args.workers
+    print(
+        f"{args.workers} workers reach {many / one:.2f} times one worker's rate; the target is {target:.2f}"
+    )
+    return many / one < target
+
+
+if __name__ == "__main__":
+    sys.exit(main())
