@@ -28,6 +28,7 @@ def check_folder(folder: Folder, db: Database, progress: Progress) -> CheckRepor
         if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             raise
         report.add(f"{folder.database.name}: {error}")
+        db.rollback()  # the caller's snapshot could no longer end in a commit
     if report.unlisted:
         report.problems.append(f"and {report.unlisted:,} more")
     return report

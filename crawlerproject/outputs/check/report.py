@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from crawlerproject.wording import printable
+
 MOST_PROBLEMS = 1000
 
 
@@ -20,6 +22,6 @@ class CheckReport:
     def add(self, problem: str) -> None:
         if len(self.problems) < MOST_PROBLEMS:
             # Names and URLs come from sites, and the lines go to a terminal.
-            self.problems.append("".join(c if c.isprintable() else repr(c)[1:-1] for c in problem))
+            self.problems.append(printable(problem))
         else:
             self.unlisted += 1
