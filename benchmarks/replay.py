@@ -41,7 +41,7 @@ http {{
 # A small launcher, because a child's peak memory starts from its parent's.
 PEAK_MEMORY = """
 import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 unmet = []

@@ -20,6 +20,9 @@ def check_folder(folder: Folder, db: Database, progress: Progress) -> CheckRepor
     try:
         # `latest` tells damage from what a running crawl has done since the snapshot began.
         with db.snapshot(), closing(folder.connect()) as latest:
+            for connection in (db, latest):
+                # Tables are read in passes, so a large cache would only grow with the folder.
+                connection.execute("PRAGMA cache_size = -2000")
             check_tables(db, report)
             check_warcs(folder, db, latest, report, progress)
             FileCheck(folder, db, latest, report).run(progress)
