@@ -17,7 +17,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from tests.support.crawl import CRAWLER, environment
+from tests.support.crawl import CRAWLER, environment, flags
 from tests.support.redis_server import RedisServer
 
 ANSWER_SECONDS = 0.1
@@ -64,22 +64,11 @@ async def pages_per_second(workers: int, args: argparse.Namespace, redis: RedisS
     seeds = folder / "seeds.txt"
     seeds.write_text("".join("http://{}:{}/0\n".format(*one.sockets[0].getsockname()) for one in servers))
     job = f"of-{workers}"
-    shared = ["--redis", redis.url, "--job", job, "--concurrency", str(args.concurrency)]
-    command = [
-        *CRAWLER,
-        "crawl",
-        *shared,
-        "--seeds",
-        seeds,
-        "--outputs",
-        "sitemap,warc",
-        "--log-level",
-        "WARNING",
-    ]
+    options = flags(redis=redis.url, job=job, concurrency=args.concurrency, seeds=seeds)
+    command = [*CRAWLER, "crawl", *options, "--outputs=sitemap,warc"]
+    log = (folder / f"{job}.log").open("w")
     processes = [
-        await asyncio.create_subprocess_exec(
-            *command, cwd=folder, env=environment(), stdout=asyncio.subprocess.DEVNULL
-        )
+        await asyncio.create_subprocess_exec(*command, cwd=folder, env=environment(), stdout=log, stderr=log)
         for _ in range(workers)
     ]
     try:
@@ -90,11 +79,12 @@ async def pages_per_second(workers: int, args: argparse.Namespace, redis: RedisS
                 process.kill()
         for server in servers:
             server.close()
+        log.close()
 
     pages = sites.pages_per_host * args.hosts
     if any(statuses) or (len(sites.fetched), sites.fetched.total()) != (pages, pages):
         asked = f"{sites.fetched.total()} requests for {len(sites.fetched)} of {pages} pages"
-        sys.exit(f"exit statuses {statuses}; {asked}")
+        sys.exit(f"exit statuses {statuses}; {asked}\n{Path(log.name).read_text()[-2000:]}")
     rate = (pages - 1) / (sites.times[-1] - sites.times[0])
     ideal = workers * args.concurrency / ANSWER_SECONDS
     print(

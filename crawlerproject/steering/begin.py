@@ -51,7 +51,8 @@ def begin_run(
     fresh = {name: value for name, value in stored.items() if steering.control.given.get(name, ()) != value}
     before = dump_options({name: getattr(steering.options, name) for name in fresh})
     changed = {name for name in fresh if fresh[name] != before[name]}
-    is_new, is_alone = steering.version == 0, not frontier.workers()
+    # Not by the control's version: a shared job has a control before its first run begins.
+    is_new, is_alone = not any(frontier.counts().values()), not frontier.workers()
     brings_starts = any(frontier.lookup(normal_form(url)) is None for url in starts[:1000])
     if "root" in changed and brings_starts:
         # Another site joins the crawl, and the earlier one is still to be finished.
@@ -85,7 +86,14 @@ def begin_run(
 def _add_starts(admission: Admission, options: Options, starts: Sequence[str], *, with_roots: bool) -> None:
     frontier = admission.frontier
     if options.headers:
-        frontier.extend_list("header_origins", dict.fromkeys(map(origin_of, starts)))
+        # Headers that are new to a crawl resumed by its folder alone are for its earlier start URLs.
+        meant = starts if starts or frontier.read_list("header_origins") else frontier.read_list("starts")
+        frontier.extend_list("header_origins", dict.fromkeys(map(origin_of, meant)))
+    if with_roots and options.root:
+        # Under a stored root, a start URL that is only repeated must not bring its folder into scope.
+        known = set(frontier.read_list("starts"))
+        admission.note_starts([url for url in starts if url not in known])
+        with_roots = False
     admission.start(starts, with_roots=with_roots)
     if options.read_sitemaps:
         origins = dict.fromkeys(map(origin_of, frontier.read_list("starts")))

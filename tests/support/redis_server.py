@@ -1,6 +1,5 @@
 """Real redis-server processes on loopback."""
 
-import signal
 import subprocess
 
 import redis
@@ -53,12 +52,6 @@ class RedisServer:
         self.process.kill()
         self.process.wait()
         self.client.connection_pool.disconnect()
-
-    def freeze(self):
-        self.process.send_signal(signal.SIGSTOP)
-
-    def thaw(self):
-        self.process.send_signal(signal.SIGCONT)
 
 
 class SentinelServer(RedisServer):

@@ -54,6 +54,7 @@ class Link:
         self.is_cut_off = False
         self.failure: CrawlError | None = None  # why, unless by a signal
         self.after_rollback: Callable[[], None] = lambda: None
+        self.control_seen = 0, -math.inf  # a version, and a time at which it was not yet outdated
         self._job_key = f"crawler:{{{job}}}:job"
         self._created = 0  # tells this job from a later one of the same name
         self._calls = self._answered = 0
@@ -85,11 +86,13 @@ class Link:
         with self._lock:
             self._calls += 1
             caller: list[Argument] = [self.worker, self._calls, self._answered, milliseconds(self.lease)]
+            sent_at = time.monotonic()
             reply = self._run(scripts.writing(name), keys, [*caller, *args])
             if reply is None:
                 return None
             self._answered = self._calls
-            forgot, result = reply
+            forgot, result, control_version = reply
+            self.control_seen = control_version, sent_at
             if forgot:
                 logger.warning("Redis has lost its latest writes; the URLs concerned will be fetched again")
                 self.after_rollback()

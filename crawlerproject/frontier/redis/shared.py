@@ -1,6 +1,7 @@
 """Looking at a Redis frontier, and the state that it shares with steering commands."""
 
 import json
+import time
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -8,6 +9,9 @@ from crawlerproject.frontier.contract import Frontier
 from crawlerproject.frontier.model import Entry, Row, State
 from crawlerproject.frontier.redis.link import Argument, Link
 from crawlerproject.frontier.redis.rows import STEP, decode, digest_of, encode, in_steps, row_from
+
+# A worker asks for the control's version several times a URL, and every reply to a write brings it along.
+CONTROL_FRESH_SECONDS = 0.005
 
 
 class RedisSharedState(Frontier):
@@ -78,8 +82,10 @@ class RedisSharedState(Frontier):
         return [json.loads(beat) for beat in self.link.read("workers") or ()]
 
     def control_version(self) -> int:
-        version = self._command("HGET", "job", "control_version")
-        return self._control[0] if self.link.is_cut_off else int(version or 0)
+        link, now = self.link, time.monotonic()
+        if not link.is_worker or now - link.control_seen[1] > CONTROL_FRESH_SECONDS:
+            link.control_seen = int(self._command("HGET", "job", "control_version") or 0), now
+        return self._control[0] if link.is_cut_off else link.control_seen[0]
 
     def read_control(self) -> tuple[int, str | None]:
         if reply := self.link.read("control"):

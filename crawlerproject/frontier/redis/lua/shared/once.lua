@@ -23,7 +23,8 @@ if call > 0 then
 end
 if job.format == 0 then job.format, job.created, job.per_host = format, now, DEFAULT_PER_HOST end
 
-local reply = {forgot, step() or 0}
+local result = step() or 0
+local reply = {forgot, result, job.control_version}
 
 file_hosts()
 local changes = {}
