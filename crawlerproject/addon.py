@@ -5,7 +5,7 @@ from typing import Self
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
-from crawlerproject.context import find_run, guest_options
+from crawlerproject.context import SCHEDULER, find_run, guest_options, path_of
 
 __all__ = ["Addon"]
 
@@ -39,13 +39,13 @@ class Addon:
         return cls(crawler)
 
     def update_settings(self, settings: BaseSettings) -> None:
-        settings.set("SCHEDULER", "crawlerproject.scheduler.FrontierScheduler", "addon")
+        settings.set("SCHEDULER", SCHEDULER, "addon")
         middlewares = settings["DOWNLOADER_MIDDLEWARES"]
         for name, stock, place in _MIDDLEWARES:
             if stock is not None:
-                place = middlewares.get(stock, place)
+                for key in [key for key in middlewares if path_of(key) == stock]:
+                    place = middlewares.pop(key)
                 settings["DOWNLOADER_MIDDLEWARES_BASE"].pop(stock, None)
-                middlewares.pop(stock, None)
             _install(settings, "DOWNLOADER_MIDDLEWARES", f"crawlerproject.middlewares.{name}", place)
         run = find_run(self._crawler)
         if run.workspace.is_shared if run else guest_options(settings).get("redis"):

@@ -1,9 +1,13 @@
 """Every private name of Scrapy's engine that we use. Check this file when Scrapy's version changes."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 _UNLIMITED = 1 << 30
 
@@ -50,3 +54,71 @@ def slow_slot(crawler: Crawler, request: Request, delay: float) -> None:
     _, slot = crawler.engine.downloader._get_slot(request)
     if delay > slot.delay * (1 - slot.jitter):
         slot.delay, slot.jitter = max(delay, slot.delay), 0
+
+
+def around_downloader_output(crawler: Crawler, wrapper: Callable[[Any, Request, Any], Any]) -> None:
+    """Call `wrapper(result, request, go_on)` with each scheduled request's response, failure or successor.
+
+    `go_on(result, request)` schedules the successor, or runs the callback and the pipelines.
+    """
+    engine = crawler.engine
+    go_on = engine._handle_downloader_output
+    engine._handle_downloader_output = lambda result, request: wrapper(result, request, go_on)  # type: ignore[method-assign]
+
+
+def see_responses_first(crawler: Crawler, process_response: Callable[..., Awaitable[Response]]) -> None:
+    """Add a step before every downloader middleware's. No signal tells of a cached answer that early."""
+    crawler.engine.downloader.middleware.methods["process_response"].appendleft(process_response)
+
+
+def on_item_start(crawler: Crawler, callback: Callable[[], None]) -> None:
+    """Call back whenever an item enters the pipelines."""
+    scraper = crawler.engine.scraper
+    start = scraper.start_itemproc_async
+
+    async def announce(item: Any, *, response: Any) -> None:
+        callback()
+        await start(item, response=response)
+
+    scraper.start_itemproc_async = announce  # type: ignore[method-assign]
+
+
+def downloader_middlewares(crawler: Crawler) -> Sequence[object]:
+    return crawler.engine.downloader.middleware.middlewares
+
+
+def silence_middleware(crawler: Crawler, middleware: object) -> None:
+    for methods in crawler.engine.downloader.middleware.methods.values():
+        for method in [method for method in methods if getattr(method, "__self__", None) is middleware]:
+            methods.remove(method)
+
+
+def change_default(settings: BaseSettings, name: str, value: object) -> None:
+    """Replace the default of a setting after Scrapy has frozen them, for a component not yet built."""
+    settings.attributes[name].set(value, SETTINGS_PRIORITIES["addon"])
+
+
+class _ByPriority(deque[tuple[Request, Any]]):
+    def popleft(self) -> tuple[Request, Any]:
+        # No longer than CONCURRENT_REQUESTS.
+        best = max(self, key=lambda waiting: waiting[0].priority)
+        self.remove(best)
+        return best
+
+
+def order_slot(crawler: Crawler, request: Request) -> None:
+    """Let the request's download slot send its most urgent request first, and not its oldest."""
+    _, slot = crawler.engine.downloader._get_slot(request)
+    if not isinstance(slot.queue, _ByPriority):
+        slot.queue = _ByPriority(slot.queue)
+
+
+def recall_from_slot(
+    crawler: Crawler, request: Request, replace: Callable[[Request], Request | None]
+) -> None:
+    """Of those waiting in the request's slot, send back each for which `replace` gives a successor."""
+    _, slot = crawler.engine.downloader._get_slot(request)
+    for waiting in list(slot.queue):
+        if successor := replace(waiting[0]):
+            slot.queue.remove(waiting)
+            waiting[1].callback(successor)  # type: ignore[arg-type]

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.utils.misc import load_object
 
 from crawlerproject.options import OPTIONS, Options, gather_options
 
@@ -16,6 +17,13 @@ RUN_ATTRIBUTE = "crawlerproject_run"
 ON_BEHALF_OF = "crawl_on_behalf_of"
 # Request.meta: this request only hands its claim back, and is not to be stored.
 HANDED_BACK = "crawl_handed_back"
+# Request.meta: when a retry is due, and the URL that a priority rule was applied for.
+NOT_BEFORE = "crawl_not_before"
+RULED_URL = "crawl_ruled_url"
+OWN_META = (ON_BEHALF_OF, HANDED_BACK, NOT_BEFORE, RULED_URL)
+# The download slot of requests that the frontier paces.
+FRONTIER_SLOT = "frontier"
+SCHEDULER = "crawlerproject.scheduler.FrontierScheduler"
 
 # In another spider's project Scrapy itself acts on these.
 _LEFT_TO_SCRAPY = (
@@ -32,6 +40,17 @@ _ZERO_MEANS_NONE = {"CONCURRENT_REQUESTS": 100_000, "DOWNLOAD_TIMEOUT": 180}
 def find_run(crawler: "Crawler") -> "Run | None":
     run: Run | None = getattr(crawler, RUN_ATTRIBUTE, None)
     return run
+
+
+def uses_frontier(settings: BaseSettings) -> bool:
+    """Whether the scheduler is ours, or a subclass of it."""
+    ancestry = load_object(settings["SCHEDULER"]).__mro__
+    return any(path_of(kind) == SCHEDULER for kind in ancestry)
+
+
+def path_of(component: str | type) -> str:
+    """Settings name a component by its path or by its class."""
+    return component if isinstance(component, str) else f"{component.__module__}.{component.__name__}"
 
 
 def _plain(value: object) -> object:
@@ -57,7 +76,7 @@ def guest_options(settings: BaseSettings) -> dict[str, Any]:
 
 
 class LiveOptions:
-    """The options in force: those of the crawler's run, which steering may change, or else of its settings."""
+    """The options in force: those of the crawler's run, which steering may change, or else its settings."""
 
     def __init__(self, crawler: "Crawler") -> None:
         self._crawler = crawler

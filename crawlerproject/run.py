@@ -42,14 +42,16 @@ ended = object()
 
 
 class Run:
-    def __init__(self, crawler: Crawler, given: Mapping[str, Any], name: str | None = None) -> None:
+    def __init__(
+        self, crawler: Crawler, given: Mapping[str, Any], name: str | None = None, *, is_guest: bool = False
+    ) -> None:
         self.crawler = crawler
-        self.workspace = Workspace(given, settings_given(crawler.settings), name)
+        self.workspace = Workspace(given, settings_given(crawler.settings), name, is_guest=is_guest)
         self.frontier = self.workspace.frontier
         self.steering = self.workspace.steering
         self.committer = Committer(self.workspace, self._on_commit, self.fail)
         self.started = time.time()
-        self.is_guest = name is not None  # the spider is another project's
+        self.is_guest = is_guest  # the spider is not the generic one, nor a subclass of it
         self.visits: dict[Request, Visit] = {}  # those that the engine has in hand
         self.connections: set[Visit] = set()
         self.pipelines: list[Pipeline] = []
@@ -74,7 +76,7 @@ class Run:
             if not is_asyncio_available():
                 raise UsageError("crawlerproject needs asyncio: leave TWISTED_REACTOR at Scrapy's default")
             assert crawler.spider is not None
-            run = cls(crawler, guest_options(crawler.settings), crawler.spider.name)
+            run = cls(crawler, guest_options(crawler.settings), crawler.spider.name, is_guest=True)
         return run
 
     @property
@@ -203,9 +205,10 @@ class Run:
             if self.error is None:
                 self._sample()
                 workspace.finish()
-                write_final_outputs(workspace.folder, workspace.db, self.outputs)
                 summarise(self.summary, workspace, self.outputs, is_full=self.committer.is_full)
+                write_final_outputs(workspace.folder, workspace.db, self.outputs)
         except Exception as error:
+            self.summary.lines.clear()  # they name files that were not written
             self.fail(error)
         try:
             workspace.close()

@@ -10,17 +10,18 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from crawlerproject import compat
-from crawlerproject.context import HANDED_BACK
+from crawlerproject.context import FRONTIER_SLOT, HANDED_BACK
 from crawlerproject.frontier.model import Claim, Outcome, State
 from crawlerproject.guests.observer import Observer
 from crawlerproject.guests.requests import RequestStore
 from crawlerproject.items import visit_of
+from crawlerproject.reasons import Reason
 from crawlerproject.run import STORAGE_ERRORS, Run
+from crawlerproject.urls.normal import split_url
 from crawlerproject.visit import Visit
 
 __all__ = ["FrontierScheduler"]
 
-SLOT = "frontier"
 # Claims that end without a request, before the event loop gets a turn.
 _MOST_DROPS = 100
 
@@ -37,6 +38,9 @@ class FrontierScheduler(BaseScheduler):
         self._alarm: asyncio.TimerHandle | None = None
         # AutoThrottle works through Scrapy's own slots, so whoever turns it on keeps them.
         self._own_slot = not crawler.settings.getbool("AUTOTHROTTLE_ENABLED")
+        self._set_slots = frozenset(crawler.settings.getdict("DOWNLOAD_SLOTS"))
+        # Dealt with when the request is over: its callback may still be deciding the visit.
+        self._errors: dict[Visit, BaseException] = {}
         crawler.signals.connect(self._on_item_error, signals.item_error)
         crawler.signals.connect(self._on_item_dropped, signals.item_dropped)
         crawler.signals.connect(self._on_spider_error, signals.spider_error)
@@ -47,7 +51,7 @@ class FrontierScheduler(BaseScheduler):
 
     def open(self, spider: Spider) -> None:
         compat.on_request_finished(self._crawler, self._on_request_finished)
-        compat.open_unlimited_slot(self._crawler, SLOT)
+        compat.open_unlimited_slot(self._crawler, FRONTIER_SLOT)
 
     def close(self, reason: str) -> None:
         if self._alarm is not None:
@@ -86,6 +90,8 @@ class FrontierScheduler(BaseScheduler):
             if not self._frontier.is_finished():
                 return True
             if run.steering.is_applied:
+                if run.is_guest:  # it has no stored links to hand a shorter way on to
+                    self._frontier.settle(self._frontier.nearer())
                 return run.options.wait or bool(self._frontier.nearer())
             run.steering.apply()
         except Exception as error:
@@ -128,12 +134,10 @@ class FrontierScheduler(BaseScheduler):
             return None
         visit = Visit(entry, claim)
         request = self._requests.build(visit)
-        if entry.request is not None and not run.is_guest:
-            self._crawler.spider.adopt(request, visit)  # type: ignore[union-attr]
         if claim.attempts:
             request.meta["retry_times"] = claim.attempts
-        if self._own_slot:
-            request.meta.setdefault("download_slot", SLOT)
+        if self._own_slot and not (self._set_slots and split_url(entry.url).hostname in self._set_slots):
+            request.meta.setdefault("download_slot", FRONTIER_SLOT)
         run.visits[request] = visit
         run.connections.add(visit)
         self._crawler.stats.inc_value("scheduler/dequeued")
@@ -155,8 +159,9 @@ class FrontierScheduler(BaseScheduler):
         if visit is None:
             return
         try:
-            if visit.state is None:
-                self._observer.conclude(visit)
+            if self._errors and visit in self._errors:
+                run.blame(visit, self._errors.pop(visit))
+            self._observer.finished(request, visit)
             # One that goes back to the queue keeps its connection until it is there, or others would pass it.
             if visit.state != State.QUEUED:
                 run.release(visit)
@@ -170,7 +175,7 @@ class FrontierScheduler(BaseScheduler):
 
     def _on_item_error(self, item: object, response: Response | Failure | None, failure: Failure) -> None:
         if (visit := self._visit_behind(item, response)) and failure.value:
-            self._run.blame(visit, failure.value)
+            self._errors.setdefault(visit, failure.value)
 
     def _on_item_dropped(self, item: object) -> None:
         if visit := visit_of(item):
@@ -178,9 +183,12 @@ class FrontierScheduler(BaseScheduler):
 
     def _on_spider_error(self, failure: Failure, response: Response | Failure | None) -> None:
         visit, error = self._visit_behind(None, response), failure.value
-        if visit is None or error is None or self._run.is_guest:
+        if visit is None or error is None:
             return
-        if isinstance(error, STORAGE_ERRORS):
+        if self._run.is_guest:
+            # As in Scrapy, a callback runs once. `retry_failed` gives it another try.
+            visit.decide(State.FAILED, Reason.ERROR.because(f"{type(error).__name__}: {error}"[:300]))
+        elif isinstance(error, STORAGE_ERRORS):
             self._run.fail(error)
         else:
-            self._run.blame(visit, error)
+            self._errors.setdefault(visit, error)

@@ -30,7 +30,12 @@ class Workspace:
     """One run's hold on a crawl. `name` is given by a spider that brings its own start requests."""
 
     def __init__(
-        self, given: Mapping[str, Any], settings: Mapping[str, Any], name: str | None = None
+        self,
+        given: Mapping[str, Any],
+        settings: Mapping[str, Any],
+        name: str | None = None,
+        *,
+        is_guest: bool = False,
     ) -> None:
         given = dict(given)
         self.secrets = Secrets()
@@ -52,6 +57,7 @@ class Workspace:
                 self._open_shared(given, settings, given.get("job") or name)
             else:
                 self._open_local(given)
+            self._check_owner(name if is_guest else None)
             self._begin(given, starts)
         except BaseException as error:
             self._closers.close()
@@ -123,6 +129,15 @@ class Workspace:
         self.db = self.folder.connect()
         self._closers.callback(self.db.close)
 
+    def _check_owner(self, guest: str | None) -> None:
+        """Another project's spider shares no crawl: what is stored names its callbacks."""
+        owner = self.frontier.note("spider")
+        if owner is None and guest and not any(self.frontier.counts().values()):
+            self.frontier.put_note("spider", guest)
+        elif owner != guest:
+            where = f"the job {self.job}" if self.is_shared else self.folder
+            raise UsageError(f"{where} belongs to the spider {owner or 'site'}: run that one, or use another")
+
     def _begin(self, given: dict[str, Any], starts: list[str]) -> None:
         recover(self.folder, self.db)
         self.folder.scratch.mkdir()
@@ -134,10 +149,11 @@ class Workspace:
         self.admission = Admission(self.steering)
         if self.is_shared:
             self.admission.watchers.append(self.catalog.note_met)
-            if self._given_cookies or (
-                COOKIES in self.steering.control.secrets and self.folder.cookies.exists()
-            ):
-                self.secrets.present.add(COOKIES)
+        if self._given_cookies or (COOKIES in self.steering.control.secrets and self.folder.cookies.exists()):
+            self.secrets.present.add(COOKIES)
+        elif "cookies" in given:
+            self.secrets.waived.add(COOKIES)
+        self.catalog.explain_queue(None)
         begin_run(self.admission, given, starts, self.secrets)
         self._copy_control()
 

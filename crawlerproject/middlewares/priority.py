@@ -1,15 +1,20 @@
 """Set a request's priority from the priority rules."""
 
+import logging
 from typing import Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from crawlerproject.context import LiveOptions
+from crawlerproject import compat
+from crawlerproject.context import RULED_URL, LiveOptions, path_of, uses_frontier
 from crawlerproject.urls.priority import RuleSet
 
-_RULED_URL = "crawl_ruled_url"
+logger = logging.getLogger(__name__)
+
+_QUEUE = "SCHEDULER_PRIORITY_QUEUE"
+_STRICT_QUEUE = "scrapy.pqueues.ScrapyPriorityQueue"
 
 
 class PriorityRuleMiddleware:
@@ -19,7 +24,7 @@ class PriorityRuleMiddleware:
     """
 
     def __init__(self, crawler: Crawler) -> None:
-        if crawler.settings["SCHEDULER"] == "crawlerproject.scheduler.FrontierScheduler":
+        if uses_frontier(crawler.settings):
             # The frontier applies the same rules itself, so that they can change while URLs are queued.
             raise NotConfigured
         self._crawler = crawler
@@ -27,16 +32,34 @@ class PriorityRuleMiddleware:
         if not self._rules:
             raise NotConfigured("CRAWL_PRIORITY_RULES is empty")
         crawler.signals.connect(self.request_scheduled, signals.request_scheduled)
+        self._choose_queue()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
+    def _choose_queue(self) -> None:
+        """Scrapy's default queue takes the least busy host first, whatever the priorities."""
+        settings = self._crawler.settings
+        if not path_of(settings[_QUEUE]).endswith(".DownloaderAwarePriorityQueue"):
+            return
+        # A queue in JOBDIR can be read only by the class that wrote it.
+        if settings.getpriority(_QUEUE) or settings["JOBDIR"]:
+            logger.warning(
+                "Priority rules hold only within each host, unless %s is %s", _QUEUE, _STRICT_QUEUE
+            )
+        else:
+            compat.change_default(settings, _QUEUE, _STRICT_QUEUE)
+            logger.info("%s is now %s, so that priority rules hold across hosts", _QUEUE, _STRICT_QUEUE)
+
+    def process_request(self, request: Request) -> None:
+        compat.order_slot(self._crawler, request)
+
     def request_scheduled(self, request: Request) -> None:
-        if request.meta.get("retry_times") and request.meta.get(_RULED_URL) == request.url:
+        if request.meta.get("retry_times") and request.meta.get(RULED_URL) == request.url:
             return  # a retry keeps the adjustment that it was given
         priority = self._rules.priority(request.url)
         if priority is not None:
             request.priority = priority
-            request.meta[_RULED_URL] = request.url
+            request.meta[RULED_URL] = request.url
             self._crawler.stats.inc_value("priority_rules/matched")

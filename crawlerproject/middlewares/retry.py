@@ -1,7 +1,10 @@
 """Retries that wait without holding a download slot."""
 
+import asyncio
 import logging
 import time
+from collections.abc import Awaitable
+from functools import partial
 from typing import Self
 
 from scrapy import Request, signals
@@ -12,17 +15,24 @@ from scrapy.utils.asyncio import CallLaterResult, call_later
 from scrapy.utils.misc import load_object
 from scrapy.utils.response import response_status_message
 
-from crawlerproject.context import HANDED_BACK, LiveOptions, find_run
+from crawlerproject import compat
+from crawlerproject.context import HANDED_BACK, NOT_BEFORE, LiveOptions, find_run, uses_frontier
 from crawlerproject.download.errors import DownloadError, is_transient, reason_of
 from crawlerproject.frontier.model import State
+from crawlerproject.middlewares.stock import take_over_from
 from crawlerproject.middlewares.waits import backoff, retry_after
 from crawlerproject.reasons import Reason
 from crawlerproject.urls.normal import split_url
 
 logger = logging.getLogger(__name__)
 
-_NOT_BEFORE = "crawl_not_before"
 _PAUSING_STATUSES = (429, 503)
+
+
+def _put_off(host: str, until: float, request: Request) -> Request | None:
+    if split_url(request.url).host != host:
+        return None
+    return request.replace(meta={**request.meta, NOT_BEFORE: until}, dont_filter=True)
 
 
 class DelayedRetryMiddleware:
@@ -41,20 +51,42 @@ class DelayedRetryMiddleware:
         crawler.signals.connect(self._park_if_early, signals.request_scheduled)
         crawler.signals.connect(self._stay_for_parked, signals.spider_idle)
         crawler.signals.connect(self._drop_parked, signals.spider_closed)
+        crawler.signals.connect(self._open, signals.spider_opened)
+        if not uses_frontier(crawler.settings):
+            crawler.signals.connect(self._recall_waiting, signals.response_downloaded)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
-    def process_request(self, request: Request) -> Request | None:
+    def _open(self) -> None:
+        take_over_from(self._crawler, "scrapy.downloadermiddlewares.retry.RetryMiddleware", self)
+
+    def process_request(self, request: Request) -> Request | Awaitable[None] | None:
         """Send back what another scheduler had queued for a host before its pause."""
+        if NOT_BEFORE in request.meta:
+            return self._wait_here(request.meta.pop(NOT_BEFORE))
         if self._paused_until and not request.meta.get("dont_retry"):
             host = split_url(request.url).host
             until = self._paused_until.get(host, 0)
             if until > time.time():
-                return request.replace(meta={**request.meta, _NOT_BEFORE: until}, dont_filter=True)
+                return _put_off(host, until, request)
             self._paused_until.pop(host, None)
         return None
+
+    async def _wait_here(self, until: float) -> None:
+        """For a request that came back past the scheduler, as those of a media pipeline do."""
+        while (left := until - time.time()) > 0:
+            if compat.is_closing(self._crawler):
+                raise IgnoreRequest("the crawl ends before the next try")
+            await asyncio.sleep(min(left, 0.1))
+
+    def _recall_waiting(self, request: Request, response: Response) -> None:
+        """By `process_response`, the download slot would have sent the host its next request."""
+        if response.status in _PAUSING_STATUSES and (asked := retry_after(response)):
+            host, until = split_url(request.url).host, time.time() + asked
+            self._paused_until[host] = max(self._paused_until.get(host, 0), until)
+            compat.recall_from_slot(self._crawler, request, partial(_put_off, host, until))
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         status = response.status
@@ -95,7 +127,7 @@ class DelayedRetryMiddleware:
         if run and (visit := run.visits.get(request)):
             visit.decide(State.WAITING, reason, wait)
             return request.replace(meta={HANDED_BACK: True})
-        meta = {**request.meta, "retry_times": failures + 1, _NOT_BEFORE: time.time() + wait}
+        meta = {**request.meta, "retry_times": failures + 1, NOT_BEFORE: time.time() + wait}
         adjustment = meta.get("priority_adjust", self._crawler.settings.getint("RETRY_PRIORITY_ADJUST"))
         return request.replace(meta=meta, dont_filter=True, priority=request.priority + adjustment)
 
@@ -110,7 +142,7 @@ class DelayedRetryMiddleware:
             self._paused_until[host] = max(self._paused_until.get(host, 0), time.time() + seconds)
 
     def _park_if_early(self, request: Request) -> None:
-        wait = request.meta.pop(_NOT_BEFORE, 0) - time.time()
+        wait = request.meta.pop(NOT_BEFORE, 0) - time.time()
         if wait > 0:
             self._parked[request] = call_later(wait, self._unpark, request)
             raise IgnoreRequest

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from typing import TYPE_CHECKING, Self
 
-from scrapy import Request
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 
@@ -13,6 +13,7 @@ from crawlerproject.bounds import MAX_CRAWL_DELAY
 from crawlerproject.context import HANDED_BACK, LiveOptions, find_run
 from crawlerproject.frontier.model import State
 from crawlerproject.middlewares.robots_files import RobotsFile, RobotsFiles
+from crawlerproject.middlewares.stock import take_over_from
 from crawlerproject.reasons import Reason, code_of
 from crawlerproject.urls.normal import origin_of, resolve
 
@@ -37,10 +38,14 @@ class RobotsMiddleware:
             raise NotConfigured
         self._files = RobotsFiles(crawler, self._options)
         self._loading: dict[str, asyncio.Future[RobotsFile]] = {}
+        crawler.signals.connect(self._open, signals.spider_opened)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
+
+    def _open(self) -> None:
+        take_over_from(self._crawler, "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware", self)
 
     async def process_request(self, request: Request) -> Request | None:
         if request.meta.get("dont_obey_robotstxt") or not request.url.startswith(("http:", "https:")):

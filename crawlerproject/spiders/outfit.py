@@ -1,12 +1,16 @@
 """Give each request of the generic spider its identity, its limits and its capture."""
 
 import time
+from collections.abc import Iterator
 from functools import partial
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from scrapy import Request
+from scrapy.http import Headers
 
 from crawlerproject import run as run_signals
+from crawlerproject.answers.follow import linking_page
 from crawlerproject.answers.selection import is_selective, judge_head
 from crawlerproject.download.capture import Capture
 from crawlerproject.download.cookies import CookieJar
@@ -14,11 +18,29 @@ from crawlerproject.run import Run
 from crawlerproject.spiders.guard import AddressGuard
 from crawlerproject.spiders.identity import base_headers, referer_for
 from crawlerproject.steering.secrets import insecure_twin
-from crawlerproject.urls.normal import split_url
+from crawlerproject.urls.normal import origin_of, split_url
+from crawlerproject.urls.scope import folder_of
 from crawlerproject.visit import Visit
 
 # When a run stops, downloads get this long to end by themselves. The rest return to the queue.
 GRACE_SECONDS = 1.0
+
+
+def _set_cookie_values(request: Request) -> Iterator[bytes]:
+    """`Request.cookies`, in either of its forms, as a server would have set them."""
+    given: Any = request.cookies
+    for cookie in (
+        [{"name": name, "value": given[name]} for name in given] if isinstance(given, dict) else given
+    ):
+        parts = {
+            key: one if isinstance(one, bytes) else str(one).encode()
+            for key, one in cookie.items()
+            if one is not None
+        }
+        value = b"%s=%s; Path=%s" % (parts.get("name", b""), parts.get("value", b""), parts.get("path", b"/"))
+        if "domain" in parts:
+            value += b"; Domain=" + parts["domain"]
+        yield value + b"; Secure" if cookie.get("secure") else value
 
 
 class Outfitter:
@@ -54,7 +76,8 @@ class Outfitter:
             "depth": entry.depth,
         }
         headers = self._conditions(visit)
-        referer = referer_for(entry.url, entry.parent_url) if entry.parent_url else options.referer
+        linked_by = linking_page(self._run.steering, entry)
+        referer = referer_for(entry.url, linked_by) if linked_by else options.referer
         if referer:
             headers["Referer"] = referer
         request = Request(entry.url, headers=headers, meta=meta, priority=entry.priority, dont_filter=True)
@@ -84,6 +107,42 @@ class Outfitter:
         if visit.claim is not None and visit.claim.paced:
             capture.on_sent = partial(run.frontier.sent, visit.claim)
         return capture
+
+    def outfit_own(self, request: Request, visit: Visit) -> None:
+        """The same for a request that other code made. Its `cookies` join the crawl's."""
+        capture = self.outfit(request, visit)
+        if request.meta.get("dont_merge_cookies"):
+            capture.cookies = None
+        elif self._cookies is not None and request.cookies:
+            self._cookies.accept(request.url, _set_cookie_values(request))
+        if visit.entry.request is None and visit.claim is not None and is_selective(self._run.options):
+            capture.veto = partial(self._veto, visit, capture)
+
+    def undress(self, request: Request) -> None:
+        """Take off what `outfit` put on. A copy of the request may be stored, or go to another host."""
+        options, meta = self._run.options, request.meta
+        for name, value in (*Headers(self.headers).items(), *Headers(dict(options.headers)).items()):
+            if request.headers.getlist(name) == value:
+                del request.headers[name]
+        proxy = self._run.workspace.secrets.proxy or options.proxy
+        if proxy and meta.get("proxy") == proxy:
+            del meta["proxy"]
+        if isinstance(meta.get("capture"), Capture):
+            del meta["capture"]
+            if meta.get("download_timeout") == options.timeout:
+                del meta["download_timeout"]
+
+    def note_start(self, url: str, *, is_given: bool) -> None:
+        """A subclass's start request counts as a start URL. Where it redirects to, only the scope follows."""
+        run = self._run
+        if not is_given:
+            if not run.options.root and run.steering.add_roots([(url, folder_of(url))]):
+                run.steering.revise()
+            return
+        run.workspace.admission.note_starts([url])
+        if run.options.headers and origin_of(url) not in self._header_origins:
+            run.frontier.extend_list("header_origins", [origin_of(url)])
+            self._header_origins |= {origin_of(url)}
 
     def _conditions(self, visit: Visit) -> dict[str, str | bytes]:
         """In a refresh, the headers that spare us a body we have."""

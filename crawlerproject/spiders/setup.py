@@ -22,7 +22,13 @@ _OPTIONAL = {
 }
 _ALWAYS = {"CoreStats", "LogCount", "CloseSpider"}
 # A subclass may send requests with callbacks of its own, which expect Scrapy's usual treatment.
-_FOR_SUBCLASSES = {"RedirectMiddleware", "HttpErrorMiddleware", "StartSpiderMiddleware", "DownloaderStats"}
+_FOR_SUBCLASSES = {
+    "RedirectMiddleware",
+    "HttpErrorMiddleware",
+    "StartSpiderMiddleware",
+    "RefererMiddleware",
+    "DownloaderStats",
+}
 
 
 def configure(settings: BaseSettings, run: Run, *, is_subclass: bool) -> None:

@@ -35,6 +35,7 @@ _DECLINED = {
     Reason.MAX_SIZE,
     Reason.DROPPED,
 }
+_ERROR_STATUSES = range(400, 1000)
 
 
 class SiteSpider(Spider):
@@ -51,7 +52,8 @@ class SiteSpider(Spider):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
-        parameters = inspect.signature(cls.__init__).parameters
+        constructors = (vars(kind)["__init__"] for kind in cls.__mro__[:-1] if "__init__" in vars(kind))
+        parameters = {name for function in constructors for name in inspect.signature(function).parameters}
         own = {
             name: kwargs.pop(name)
             for name in list(kwargs)
@@ -61,7 +63,11 @@ class SiteSpider(Spider):
         settings = settings_given(crawler.settings)
         if spider.start_urls:
             settings.setdefault("CRAWL_URL", list(spider.start_urls))
-        run = spider._run = Run(crawler, gather_options(kwargs, settings))
+        if domains := getattr(spider, "allowed_domains", None):
+            settings.setdefault("CRAWL_ALLOWED_DOMAINS", list(domains))
+        # With start requests of its own it needs no start URL, and its name names the folder.
+        name = None if cls.start is SiteSpider.start else spider.name
+        run = spider._run = Run(crawler, gather_options(kwargs, settings), name)
         run.outfitter = spider._outfitter = Outfitter(run)
         spider._follower = Follower(run.workspace.admission, run.workspace.catalog)
         configure(crawler.settings, run, is_subclass=cls is not SiteSpider)
@@ -79,11 +85,32 @@ class SiteSpider(Spider):
         return request
 
     def adopt(self, request: Request, visit: Visit) -> None:
-        """Give a stored request that `parse` will answer, such as a fed one, what our own requests have."""
-        if request.callback is None and "capture" not in request.meta:
-            request.meta.update(dont_redirect=True, handle_httpstatus_all=True)
-            request.errback = request.errback or self._on_failure
-            self._outfitter.outfit(request, visit)
+        """Give a request that was fed, or made by other code, what our own requests have."""
+        request.meta["depth"] = visit.entry.depth
+        if self.goes_to_parse(request) and request.errback is None:
+            request.errback = self._on_failure
+            if type(self) is SiteSpider:
+                request.meta.update(dont_redirect=True, handle_httpstatus_all=True)
+            else:  # Scrapy follows the redirects, so that meta and cb_kwargs arrive
+                request.meta.setdefault("handle_httpstatus_list", _ERROR_STATUSES)
+        self._outfitter.outfit_own(request, visit)
+
+    def disown(self, request: Request) -> Request:
+        """A copy without what `adopt` gave to the request, or to the one that it was made from."""
+        request = request.replace(errback=None if request.errback == self._on_failure else request.errback)
+        if request.meta.get("handle_httpstatus_list") is _ERROR_STATUSES:
+            del request.meta["handle_httpstatus_list"]
+        self._outfitter.undress(request)
+        return request
+
+    def goes_to_parse(self, request: Request) -> bool:
+        return request.callback is None or request.callback == self.parse
+
+    def conclude(self, visit: Visit) -> None:
+        """For an answer that a subclass kept from our `parse`: it is saved, and its links are left."""
+        select(self._run.options, visit)
+        if visit.redirect_url is not None:
+            self._follower.follow(visit)
 
     def parse(self, response: Response, **kwargs: Any) -> Iterator[Any]:
         """Sees every answer: pages, files, redirects and errors."""
