@@ -31,6 +31,11 @@ class Reason(StrEnum):
     MAX_PAGES = "max_pages"
     DROPPED = "dropped"
     OTHER_WORKER = "other_worker"
+    # Why a URL is still queued when a run has ended; MAX_PAGES too.
+    MAX_DOCS = "max_docs"
+    MAX_STORAGE = "max_storage"
+    MAX_TIME = "max_time"
+    INTERRUPTED = "interrupted"
     # Failures.
     HTTP_ERROR = "http_error"
     FTP_ERROR = "ftp_error"

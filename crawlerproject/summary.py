@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from crawlerproject.errors import CrawlError
 from crawlerproject.folder import Folder
 from crawlerproject.frontier.model import State
+from crawlerproject.reasons import Reason
+from crawlerproject.steering.secrets import COOKIES
 from crawlerproject.wording import byte_count, clock, counted, printable
 from crawlerproject.workspace import Workspace
 
@@ -52,6 +54,8 @@ def summarise(summary: Summary, workspace: Workspace, outputs: set[str], *, is_f
             "max_docs": 0 < options.max_docs <= totals.get("docs", 0),
         }
         summary.limit = next((name for name in reached if reached[name]), None)
+    if left:
+        workspace.catalog.explain_queue(Reason(summary.limit or Reason.INTERRUPTED))
     skipped = counts[State.EXCLUDED] + counts[State.DECLINED]
     summary.lines = [
         f"URLs: {counts[State.DONE]:,} done ({counted(totals.get('pages', 0), 'page')}), "
@@ -119,9 +123,12 @@ def _how_to_resume(workspace: Workspace, limit: str | None) -> str:
     command = f"crawler crawl --out {shlex.quote(str(workspace.folder))}"
     if workspace.is_shared:
         command += f" --redis URL --job {shlex.quote(workspace.job)}"
+    # The folder keeps the cookies, but no other secret.
+    needs_secrets = bool(set(workspace.steering.control.secrets) - {COOKIES})
     if limit and limit != "max_time":
+        command = "the same command, with" if needs_secrets else command
         return f"To go on, raise or lift the limit: {command} --{limit.replace('_', '-')} 0"
-    if workspace.steering.control.secrets:
+    if needs_secrets:
         return "To resume, run the same command again."
     return f"To resume, run the same command again, or: {command}"
 

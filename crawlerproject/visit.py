@@ -35,6 +35,7 @@ class Result(NamedTuple):
 class Document:
     text: str
     metadata: dict[str, Any]
+    file: str | None = None  # where the commit saved the text, or found it saved
 
 
 @dataclass(slots=True, eq=False)

@@ -8,11 +8,28 @@ from crawlerproject.extract.links import Link
 from crawlerproject.frontier.model import Entry, Flag, State
 from crawlerproject.reasons import Reason
 from crawlerproject.steering.admission import Admission
+from crawlerproject.steering.live import Steering
 from crawlerproject.urls.normal import normal_form
 from crawlerproject.visit import Visit
 
 # A circle of redirects that sets cookies may be a gate. It gets this many hops to let us through.
 MOST_HOPS_IN_CIRCLES = 8
+
+
+def _redirect_prefix(steering: Steering) -> str:
+    return f"redirect:{steering.control.generation}:"
+
+
+def linking_page(steering: Steering, entry: Entry) -> str | None:
+    """The page that named this URL or the HTTP redirects to it. None if a start URL began them."""
+    frontier, prefix = steering.frontier, _redirect_prefix(steering)
+    for _ in range(entry.hops):
+        key = normal_form(entry.parent_url or "")
+        was_redirect = entry.flags & Flag.REDIRECTED and frontier.note(prefix + key)
+        if not was_redirect or (row := frontier.lookup(key)) is None:
+            break
+        entry = row.entry
+    return entry.parent_url
 
 
 class Follower:
@@ -58,7 +75,7 @@ class Follower:
     def _may_redirect(self, visit: Visit, target: str) -> bool:
         """Redirects are noted in the frontier, so a circle shows whichever URL or worker closes it."""
         assert visit.answer is not None
-        entry, prefix = visit.entry, f"redirect:{self._steering.control.generation}:"
+        entry, prefix = visit.entry, _redirect_prefix(self._steering)
         sets_cookie = "set-cookie" in visit.answer.headers
         self._frontier.put_note(prefix + entry.key, f"{sets_cookie:d}{target}")
         key, length = target, 1

@@ -1,10 +1,11 @@
 """Which files to keep: the `types`, `suffixes`, `min_size` and `max_size` options."""
 
+from crawlerproject.bounds import MAX_PARSE_BYTES
 from crawlerproject.extract.reading import sniff
 from crawlerproject.frontier.model import Entry, Flag
 from crawlerproject.options import Options
 from crawlerproject.reasons import Reason
-from crawlerproject.urls.media import guess_type, suffix_matches, suffix_of, type_matches
+from crawlerproject.urls.media import guess_type, is_file_suffix, suffix_matches, suffix_of, type_matches
 from crawlerproject.urls.normal import split_url
 from crawlerproject.visit import Visit
 
@@ -37,14 +38,16 @@ def judge_head(
 ) -> tuple[str | None, int]:
     """From the head of a 2xx answer: a reason to stop now, and the size at which to stop later."""
     declared = headers.get("content-type")
+    suffix = suffix_of(split_url(entry.url).path)
     if entry.url.startswith("ftp"):
-        declared = (
-            None
-            if entry.url.endswith("/")
-            else guess_type(suffix_of(entry.url)) or "application/octet-stream"
-        )
-    if declared is None or entry.flags & Flag.SITEMAP:
-        return None, 0  # the content decides
+        declared = guess_type(suffix)
+    if entry.flags & Flag.SITEMAP:
+        return None, 0
+    if declared is None:
+        # The content decides, and may turn out to be a page, unless it is too large to be read as one.
+        is_plain_file = is_file_suffix(suffix) and suffix != "css" and not entry.flags & Flag.START
+        most = options.max_size and max(options.max_size, 0 if is_plain_file else MAX_PARSE_BYTES)
+        return (Reason.MAX_SIZE.because(f"{length} bytes") if 0 < most < (length or 0) else None), most
     media_type, found = sniff(entry.url, declared, b"")
     may_be_sitemap = entry.flags & Flag.START and media_type.endswith(("xml", "gzip", "/plain"))
     if found in _ALWAYS_READ or may_be_sitemap:

@@ -62,8 +62,10 @@ def _take_in(db: Database, source: int, files: str) -> None:
         f"""INSERT INTO main.files SELECT :source || '/' || folded, :files || '/' || name, key, size, digest
             FROM part.files WHERE {_WON}""",
         "INSERT OR IGNORE INTO main.warcs SELECT * FROM part.warcs",
+        "REPLACE INTO main.notes SELECT * FROM part.notes WHERE name = 'left_because'",
         "INSERT INTO main.samples SELECT * FROM part.samples",
-        "REPLACE INTO main.control SELECT * FROM part.control WHERE version > (SELECT version FROM main.control)",
+        """REPLACE INTO main.control SELECT * FROM part.control
+           WHERE version > (SELECT version FROM main.control)""",
     ]
     for step in steps:
         db.execute(step, {"source": source, "files": files})

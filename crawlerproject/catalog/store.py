@@ -59,7 +59,7 @@ class Catalog:
             f"INSERT OR REPLACE INTO results (key, {_RESULT_COLUMNS}) VALUES (?{placeholders})",
             (key, *result),
         )
-        if visit.is_unchanged:
+        if visit.is_unchanged or _is_setback(visit):
             return
         if visit.reading is not None and visit.reading.links:
             links = json.dumps([_packed(link) for link in visit.reading.links], separators=(",", ":"))
@@ -74,6 +74,13 @@ class Catalog:
                 "INSERT INTO samples VALUES (?, ?, ?, ?, ?)",
                 (time.time(), counts[State.DONE], counts[State.FAILED], queued, stored_bytes),
             )
+
+    def explain_queue(self, reason: Reason | None) -> None:
+        """Note why URLs stay queued as a run ends: one note for them all, which the next run drops."""
+        with self.db.writing():
+            self.db.execute("DELETE FROM notes WHERE name = 'left_because'")
+            if reason is not None:
+                self.db.execute("INSERT INTO notes VALUES ('left_because', ?)", (reason.value,))
 
     # When the queue is elsewhere, the `urls` table is only this worker's record of it.
 
@@ -105,12 +112,23 @@ class Catalog:
                         self.note_state(row.entry, State.DECLINED, Reason.OTHER_WORKER)
 
 
+def _is_setback(visit: Visit) -> bool:
+    """A refresh failed, but did not learn that the URL is gone: what was known of it still stands."""
+    if visit.earlier is None or visit.answer is None or visit.earlier.status in _GONE:
+        return False
+    return visit.state == State.FAILED and visit.answer.status not in _GONE
+
+
 def _result_of(visit: Visit, generation: int) -> Result | None:
     answer, earlier = visit.answer, visit.earlier
     if answer is None:
         return None
     if earlier is not None and visit.is_unchanged:
         return earlier._replace(fetched_at=answer.started, generation=generation, change=None)
+    if earlier is not None and _is_setback(visit):
+        return earlier._replace(
+            status=answer.status, fetched_at=answer.started, generation=generation, change=None
+        )
     title = visit.reading.title if visit.reading else None
     return Result(
         status=answer.status,

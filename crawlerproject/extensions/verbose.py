@@ -6,6 +6,7 @@ from typing import Self
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
+from scrapy.utils.datatypes import LocalCache
 
 from crawlerproject import run as run_signals
 from crawlerproject.frontier.model import Entry, State
@@ -16,6 +17,7 @@ from crawlerproject.wording import byte_count, printable
 logger = logging.getLogger(__name__)
 
 URLS, PATHS, SKIPS, LINKS = 1, 2, 4, 8
+_REMEMBERED_SKIPS = 50_000
 
 
 def _say(*words: object) -> None:
@@ -30,6 +32,8 @@ class Verbose:
         self._bits = run.options.verbose
         if not self._bits:
             raise NotConfigured
+        self._frontier = run.frontier
+        self._said: LocalCache[str, bool] = LocalCache(_REMEMBERED_SKIPS)
         crawler.signals.connect(self._on_commit, run_signals.committed)
         if self._bits & SKIPS:
             run.workspace.admission.watchers.append(self._on_admission)
@@ -40,8 +44,12 @@ class Verbose:
 
     def _on_admission(self, entries: Sequence[Entry]) -> None:
         for entry in entries:
-            if entry.reason:
-                _say("skipped", entry.url, f"({entry.reason})")
+            if entry.reason and entry.key not in self._said:
+                # Another link may have brought it in, as when a deep page links to the start.
+                row = self._frontier.lookup(entry.key)
+                if row is not None and row.state == State.EXCLUDED:
+                    self._said[entry.key] = True
+                    _say("skipped", entry.url, f"({entry.reason})")
 
     def _on_commit(self, visits: list[Visit]) -> None:
         for visit in visits:
@@ -52,8 +60,9 @@ class Verbose:
                 _say("failed", url, f"({visit.reason})")
             elif visit.state == State.DONE and answer and self._bits & URLS:
                 _say(answer.status, url, visit.media_type, byte_count(answer.content.size))
-            if visit.file and self._bits & PATHS:
-                _say("saved", url, "as", visit.file)
+            for path in (visit.file, visit.document and visit.document.file):
+                if path and self._bits & PATHS:
+                    _say("saved", url, "as", path)
             if visit.reading and self._bits & LINKS:
                 for link in visit.reading.links:
                     _say(link.kind, url, "->", link.url)

@@ -85,6 +85,8 @@ class ContentSink(Sink):
         document = _Document(key, name, fingerprint, False, len(text), _encoded(metadata))
         owner = self._owner(fingerprint)
         document = document.pointing_at(owner or document)
+        assert visit.document is not None
+        visit.document.file = (owner or document).text_file
         if owner is None:
             self._put_text(document, text)
             visit.count("bytes", len(text))

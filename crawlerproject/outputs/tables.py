@@ -42,7 +42,9 @@ def _write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[objec
 
 
 def write_urls(db: Database, folder: Path) -> None:
-    rows = db.execute(f"SELECT {', '.join(URL_COLUMNS)} FROM url_report ORDER BY id")
+    reason = "coalesce(reason, iif(state <= 2, (SELECT value FROM notes WHERE name = 'left_because'), NULL))"
+    columns = ", ".join(reason if name == "reason" else name for name in URL_COLUMNS)
+    rows = db.execute(f"SELECT {columns} FROM url_report ORDER BY id")
     _write_csv(folder / "urls.csv", URL_COLUMNS, rows)
 
 
