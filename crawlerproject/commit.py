@@ -94,6 +94,8 @@ class Committer:
                 timer.cancel()
                 self._due.clear()
                 batch, self._visits = self._visits, []
+                # Pipelines end in any order, but of two equal texts the one fetched first is the original.
+                batch.sort(key=lambda visit: visit.answer.started if visit.answer else 0)
                 weight = sum(map(_weight, batch))
                 await self._commit(batch)
                 self._weight -= weight

@@ -25,7 +25,8 @@ def run_check(argv: list[str]) -> int:
     for problem in report.problems:
         print(problem)
     read = (
-        f"{counted(report.urls, 'URL')}, {counted(report.records, 'record')} in {counted(report.warcs, 'WARC')}, "
+        f"{counted(report.urls, 'URL')}, {counted(report.records, 'record')} "
+        f"in {counted(report.warcs, 'WARC')}, "
         f"{counted(report.files, 'file')} and {counted(report.documents, 'document')}"
     )
     print(f"{'Damage found' if report.problems else 'No damage'} in {read}.")

@@ -73,7 +73,8 @@ def _export(sources: Sources, flags: argparse.Namespace, stack: ExitStack, meter
         target = flags.out or first.path
         outputs = Control.from_json(db.value("SELECT text FROM control")).options.get("outputs", ["sitemap"])
         write_tables(sources, db, target, with_site_map="sitemap" in outputs, progress=meter)
-        yield f"Wrote the tables and the report of {counted(db.value('SELECT count(*) FROM urls'), 'URL')} to {target}"
+        urls = counted(db.value("SELECT count(*) FROM urls"), "URL")
+        yield f"Wrote the tables and the report of {urls} to {target}"
     if flags.jsonl:
         from crawlerproject.outputs.jsonl import write_jsonl
 

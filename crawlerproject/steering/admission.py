@@ -123,8 +123,7 @@ class Admission:
         if link.kind == "link":
             entry.flags |= Flag.NOFOLLOW if link.nofollow else 0
             return entry
-        own_rule = is_page or self.steering.judge.rules.first_match(parent.url) is not None
-        entry.sponsor_url = parent.url if own_rule else parent.sponsor_url or parent.url
+        entry.sponsor_url = self._sponsor(parent, is_page)
         entry.base_priority = parent.base_priority
         if link.kind == "redirect":
             entry.hops = parent.hops + 1
@@ -133,6 +132,14 @@ class Admission:
                 parent.is_file and not is_page and not parent.flags & Flag.START
             )
         return entry
+
+    def _sponsor(self, parent: Entry, is_page: bool) -> str:
+        """The URL whose rule gave the parent its priority; failing that, the nearest page."""
+        candidates = (parent.url, parent.sponsor_url or parent.url)
+        for url in candidates:
+            if self.steering.judge.rules.first_match(url) is not None:
+                return url
+        return candidates[not is_page]
 
     def move_root(self, start: str, target: str, *, keep_old: bool = False) -> None:
         """Let the default root follow a start URL that leads elsewhere, or gains its closing slash."""
