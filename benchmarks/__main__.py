@@ -1,0 +1,46 @@
+"""Run the benchmarks, on a machine that does nothing else. The exit status is 1 if a target is missed."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import big_file, big_queue, harness, long_crawl, pacing, sites, startup
+
+
+def _script(name: str) -> None:
+    if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=False).returncode:
+        harness.missed.append(name)
+
+
+def main() -> int:
+    benchmarks = {
+        "sites": lambda home, runs: sites.run(home, runs, arguments.chart),
+        "startup": startup.run,
+        "pacing": pacing.run,
+        "rerank": big_queue.run_rerank,
+        "big-file": big_file.run,
+        "big-queue": big_queue.run,
+        "long-crawl": long_crawl.run,
+        "redis-workers": lambda home, runs: _script("redis_workers"),
+        "redis-cost": lambda home, runs: _script("redis_cost"),
+    }
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"of: {', '.join(benchmarks)} (default: all)"
+    )
+    parser.add_argument("--runs", type=int, default=5, help="rounds that a median is taken over")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the figures of `sites` as SVG")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - benchmarks.keys():
+        parser.error(f"no such benchmark: {min(unknown)}")
+    for name in arguments.names or benchmarks:
+        print(f"\n== {name}", flush=True)
+        with tempfile.TemporaryDirectory(prefix="crawler-bench-") as home:
+            benchmarks[name](Path(home), arguments.runs)
+    return 1 if harness.missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

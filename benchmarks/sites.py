@@ -1,0 +1,103 @@
+"""Three real sites, against stock Scrapy, wget and wget2. Every run is checked for what it fetched."""
+
+import shutil
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from benchmarks.chart import write_chart
+from benchmarks.harness import CRAWLER, claim, medians, stock_scrapy, timed
+from benchmarks.servers import nginx
+from tests.support.crawl import BIN, Output
+
+SITES = {
+    "Python": Path("/usr/share/doc/python3.11/html"),
+    "PostgreSQL": Path("/usr/share/doc/postgresql-doc-15/html"),
+    "SQLite": Path("/usr/share/doc/sqlite3"),
+}
+ARCHIVE, EVERYTHING, FILES = "crawler: site map, WARC", "crawler: all four outputs", "crawler: files"
+SCRAPY, WGET, WGET2 = "CrawlSpider: saves nothing", "wget: files, WARC", "wget2: files"
+# wget ends with 8 when a link is broken.
+_STATUSES = (0, 8)
+
+
+def commands(url: str) -> dict[str, list[object]]:
+    ours = [CRAWLER, "crawl", url, "--out=out", "--per-host=8", "--no-outside-files"]
+    recursive = ["-q", "-r", "-l", "inf", "-p", url]
+    return {
+        WGET: ["wget", "--warc-file=site", *recursive],
+        ARCHIVE: [*ours, "--outputs=sitemap,warc"],
+        SCRAPY: stock_scrapy([url], CONCURRENT_REQUESTS_PER_DOMAIN=8),
+        EVERYTHING: [*ours, "--text=fast"],
+        WGET2: ["wget2", "--max-threads=8", *recursive],
+        FILES: [*ours, "--outputs=files"],
+    }
+
+
+class Race:
+    def __init__(self, name: str, home: Path, origin: str) -> None:
+        self.name, self.home, self.origin = name, home, origin
+        self.work = home / "work"
+        self.expected: set[str] = set()  # what wget gets; it runs first
+
+    def run(self, contender: str, command: list[object]) -> float:
+        shutil.rmtree(self.work, ignore_errors=True)
+        self.work.mkdir()
+        (self.home / "access").write_text("")
+        subprocess.run(["sync"], check=True)
+        seconds = timed(command, self.work, _STATUSES)
+        lines = (self.home / "access").read_text().splitlines()
+        fetched = {unquote(line[4:]) for line in lines if line.startswith("200")} - {"/robots.txt"}
+        self.expected = self.expected or fetched
+        # The stock link extractor follows links to pages, and nothing embedded.
+        due = {path for path in self.expected if contender != SCRAPY or path.endswith(".html")}
+        if missing := due - fetched:
+            if contender not in (SCRAPY, WGET2):
+                sys.exit(f"{contender} missed {len(missing)} URLs of {self.name}, such as {min(missing)}")
+            print(f"     ({contender} left out {len(missing)} of {len(due)} URLs of {self.name})")
+        if contender == EVERYTHING:
+            self.verify(Output(self.work / "out"))
+        return seconds
+
+    def verify(self, out: Output) -> None:
+        archived = {unquote(url.removeprefix(self.origin)) for url in out.archived()}
+        if not archived >= self.expected:
+            sys.exit(f"the WARC of {self.name} lacks {min(self.expected - archived)}")
+        for url, row in out.urls().items():
+            path = unquote(urlsplit(url).path)
+            original = SITES[self.name] / (path[1:] + "index.html" * path.endswith("/"))
+            if row["status"] == "200" and (out / row["file"]).read_bytes() != original.read_bytes():
+                sys.exit(f"{row['file']} differs from {original}")
+        subprocess.run([BIN / "warcio", "check", *(out / "warc").glob("*.gz")], check=True)
+
+
+def run(home: Path, runs: int, chart: Path | None = None) -> None:
+    seconds = {}
+    for name, root in SITES.items():
+        with nginx(home, root) as origin:
+            race = Race(name, home, origin)
+            contenders = commands(origin + "/").items()
+            seconds[name] = medians({who: partial(race.run, who, how) for who, how in contenders}, runs)
+            print(
+                f"     {name}: {len(race.expected):,} URLs; all are in our WARC, and our files equal theirs"
+            )
+    total = {who: sum(site[who] for site in seconds.values()) for who in seconds["Python"]}
+    print(f"\n{'seconds':<28}" + "".join(f"{name:>12}" for name in (*SITES, "all three")))
+    for who in sorted(total, key=total.__getitem__):
+        print(f"{who:<28}" + "".join(f"{site[who]:>12.2f}" for site in (*seconds.values(), total)))
+
+    def faster(figures: dict[str, float], where: str, ours: str, peer: str, target: float) -> None:
+        ratio = figures[peer] / figures[ours]
+        claim(ratio >= target, f"{where}: [{ours}] is {ratio:.2f} times as fast as [{peer}]; target {target}")
+
+    faster(total, "all three", ARCHIVE, SCRAPY, 5)
+    for name in SITES:
+        faster(seconds[name], name, ARCHIVE, SCRAPY, 3)
+    faster(seconds["Python"], "Python", ARCHIVE, WGET, 1.3)
+    faster(total, "all three", ARCHIVE, WGET, 1)
+    faster(total, "all three", EVERYTHING, SCRAPY, 3)
+    print(f"     all three: [{FILES}] takes {total[FILES] / total[WGET2]:.1f} times as long as [{WGET2}]")
+    if chart is not None:
+        write_chart(chart, "Seconds to crawl the Python, PostgreSQL and SQLite manuals", total)
