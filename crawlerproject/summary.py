@@ -8,6 +8,7 @@ from crawlerproject.folder import Folder
 from crawlerproject.frontier.model import State
 from crawlerproject.reasons import Reason
 from crawlerproject.steering.secrets import COOKIES
+from crawlerproject.urls.normal import normal_form
 from crawlerproject.wording import byte_count, clock, counted, printable
 from crawlerproject.workspace import Workspace
 
@@ -67,8 +68,15 @@ def summarise(summary: Summary, workspace: Workspace, outputs: set[str], *, is_f
     ]
     if left and (summary.limit or summary.close_reason != "finished"):
         summary.lines.append(_how_to_resume(workspace, summary.limit))
-    if summary.close_reason == "finished" and not totals.get("answers") and not summary.limit:
-        summary.error = _start_failure(workspace)
+    control = workspace.steering.control
+    if control.refetch and not control.refreshing:
+        summary.lines.append(
+            "What the crawl keeps was changed. To apply that to earlier URLs, add --refresh."
+        )
+    if summary.close_reason == "finished" and not summary.limit:
+        summary.error = (
+            _added_start_failure(workspace) if totals.get("answers") else _start_failure(workspace)
+        )
 
 
 def _saved(workspace: Workspace, outputs: set[str]) -> list[str]:
@@ -131,6 +139,18 @@ def _how_to_resume(workspace: Workspace, limit: str | None) -> str:
     if needs_secrets:
         return "To resume, run the same command again."
     return f"To resume, run the same command again, or: {command}"
+
+
+def _added_start_failure(workspace: Workspace) -> CrawlError | None:
+    """Earlier runs got answers, but every start URL of this one has failed."""
+    row = None
+    for url in workspace.starts:
+        row = workspace.frontier.lookup(normal_form(url))
+        if row is None or row.state != State.FAILED:
+            return None
+    if row is None or workspace.options.wait:
+        return None
+    return CrawlError(printable(f"no start URL was fetched: {row.entry.url}: {row.entry.reason}"))
 
 
 def _start_failure(workspace: Workspace) -> CrawlError | None:

@@ -25,6 +25,15 @@ from crawlerproject.steering.live import Steering
 from crawlerproject.steering.secrets import COOKIES, Secrets
 from crawlerproject.urls.scope import as_root, folder_of
 
+_MOST_KEPT_STARTS = 1000
+
+
+def require_writable_log(path: str) -> None:
+    try:
+        open(path, "a").close()
+    except OSError as error:
+        raise UsageError(f"log_file: cannot write to {path}: {error.strerror}") from None
+
 
 class Workspace:
     """One run's hold on a crawl. `name` is given by a spider that brings its own start requests."""
@@ -42,6 +51,7 @@ class Workspace:
         self.secrets.take_from(given)
         typed = [*given.pop("url", ()), *(read_seeds(given["seeds"]) if given.get("seeds") else ())]
         starts = list(dict.fromkeys(map(self.secrets.strip, typed or given.get("root", ()))))
+        self.starts = starts if len(starts) <= _MOST_KEPT_STARTS else []  # this run's, for the summary
         self._given_cookies = read_cookies(given["cookies"]) if given.get("cookies") else []
         self.cookie_source: Callable[[], str] | None = None
         self._saved_cookies: str | None = None
@@ -71,6 +81,8 @@ class Workspace:
             raise UsageError("nothing to crawl: give a start URL, or the `out` folder of a crawl to resume")
         if not self._may_be_empty and (overwrite != "resume" or not self.folder.holds_crawl()):
             raise UsageError(f"no crawl to resume in {self.folder}: give a start URL")
+        if overwrite != "resume" and given.get("log_file") and self.folder.holds_crawl():
+            require_writable_log(given["log_file"])  # before the old crawl is gone
         self._take_folder(overwrite)
         self.frontier: Frontier = SqliteFrontier(self.db, lambda: True)
         if job := self.frontier.note("job"):
