@@ -7,6 +7,7 @@ from crawlerproject.database import Database
 from crawlerproject.folder import Folder
 from crawlerproject.outputs import tables
 from crawlerproject.outputs.content import finalise_metadata
+from crawlerproject.outputs.report import write_report
 from crawlerproject.outputs.recovery import recover
 from crawlerproject.outputs.warc.store import Progress, Sources
 
@@ -35,6 +36,7 @@ def write_tables(
         steps["site map"] = lambda: tables.write_site_map(db, target)
     if any(source.value("SELECT 1 FROM warcs") for _, source in sources):
         steps["index.cdxj"] = lambda: _write_index(sources, target)
+    steps["report.html"] = lambda: write_report(db, target)
     for done, (name, step) in enumerate(steps.items()):
         if progress is not None:
             progress(name, done, len(steps))

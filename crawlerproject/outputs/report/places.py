@@ -1,0 +1,19 @@
+"""Where a URL lies. These take any text, since invalid URLs are reported too."""
+
+import re
+
+_SPECIAL = re.compile(r"[.^$*+?{}\[\]\\|()]")
+
+
+def folder_of(url: str) -> str:
+    path = url.partition("?")[0]
+    return path[: path.rfind("/") + 1] if path.count("/") > 2 else ""
+
+
+def origin_of(url: str) -> str:
+    return "/".join(url.split("/", 3)[:3])
+
+
+def literal(text: str) -> str:
+    """A regex for this text, with fewer backslashes than `re.escape` leaves."""
+    return _SPECIAL.sub(r"\\\g<0>", text)
