@@ -5,7 +5,7 @@ from typing import Self
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
-from crawlerproject.context import SCHEDULER, find_run, guest_options, path_of
+from crawlerproject.context import SCHEDULER, find_run, guest_options, install, path_of
 
 __all__ = ["Addon"]
 
@@ -46,18 +46,13 @@ class Addon:
                 for key in [key for key in middlewares if path_of(key) == stock]:
                     place = middlewares.pop(key)
                 settings["DOWNLOADER_MIDDLEWARES_BASE"].pop(stock, None)
-            _install(settings, "DOWNLOADER_MIDDLEWARES", f"crawlerproject.middlewares.{name}", place)
+            if place is not None:  # None is the project's own choice to go without
+                install(settings, "DOWNLOADER_MIDDLEWARES", f"crawlerproject.middlewares.{name}", place)
         run = find_run(self._crawler)
         if run.workspace.is_shared if run else guest_options(settings).get("redis"):
-            _install(settings, "EXTENSIONS", "crawlerproject.extensions.redis_feed.RedisFeed", 0)
+            install(settings, "EXTENSIONS", "crawlerproject.extensions.redis_feed.RedisFeed", 0)
         outputs = run.options.outputs if run else guest_options(settings).get("outputs", ["warc"])
         for output in outputs:
             name, place = _PIPELINES[output]
-            _install(settings, "ITEM_PIPELINES", f"crawlerproject.pipelines.{name}", place)
-        _install(settings, "EXTENSIONS", "crawlerproject.extensions.limits.TimeLimit", 0)
-
-
-def _install(settings: BaseSettings, name: str, path: str, place: int | None) -> None:
-    """A place of None is the project's own choice to go without."""
-    if place is not None:
-        settings.setdefault_in_component_priority_dict(name, path, place)
+            install(settings, "ITEM_PIPELINES", f"crawlerproject.pipelines.{name}", place)
+        install(settings, "EXTENSIONS", "crawlerproject.extensions.limits.TimeLimit", 0)

@@ -53,6 +53,18 @@ def path_of(component: str | type) -> str:
     return component if isinstance(component, str) else f"{component.__module__}.{component.__name__}"
 
 
+def install(settings: BaseSettings, name: str, path: str, place: int) -> None:
+    """Add a component, unless the project lists it or a subclass of it, if only to turn it off."""
+    ours = load_object(path)
+    listed = (load_object(key) for key, at in settings[name].items() if at is not None or _is_ours(key))
+    if not any(isinstance(kind, type) and issubclass(kind, ours) for kind in listed):
+        settings[name][path] = place
+
+
+def _is_ours(component: str | type) -> bool:
+    return path_of(component).startswith("crawlerproject.")
+
+
 def _plain(value: object) -> object:
     return value.copy_to_dict() if isinstance(value, BaseSettings) else value
 

@@ -1,6 +1,7 @@
 """Run one crawler to its end and give the exit status. Both `crawler crawl` and `scrapy crawl` do."""
 
 import asyncio
+import logging
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -28,6 +29,9 @@ def launch(process: CrawlerProcessBase, crawler: Crawler, arguments: Mapping[str
         if not isinstance(error, CrawlError):
             raise error
         print(f"error: {error}", file=sys.stderr)
+        if run is None and crawler.settings["LOG_FILE"]:
+            # Under scrapyd the job's log is all that its user sees.
+            logging.getLogger(__name__).error("The crawl cannot start: %s", error)
         return error.exit_status
     if run is None:
         return int(process.bootstrap_failed)

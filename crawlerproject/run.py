@@ -46,7 +46,9 @@ class Run:
         self, crawler: Crawler, given: Mapping[str, Any], name: str | None = None, *, is_guest: bool = False
     ) -> None:
         self.crawler = crawler
-        self.workspace = Workspace(given, settings_given(crawler.settings), name, is_guest=is_guest)
+        spider = name or getattr(crawler.spidercls, "name", None)
+        spider = None if spider == "site" and not is_guest else spider
+        self.workspace = Workspace(given, settings_given(crawler.settings), name, spider=spider)
         self.frontier = self.workspace.frontier
         self.steering = self.workspace.steering
         self.committer = Committer(self.workspace, self._on_commit, self.fail)

@@ -134,9 +134,9 @@ def _how_to_resume(workspace: Workspace, limit: str | None) -> str:
     # The folder keeps the cookies, but no other secret.
     needs_secrets = bool(set(workspace.steering.control.secrets) - {COOKIES})
     if limit and limit != "max_time":
-        command = "the same command, with" if needs_secrets else command
+        command = "the same command, with" if needs_secrets or workspace.spider else command
         return f"To go on, raise or lift the limit: {command} --{limit.replace('_', '-')} 0"
-    if needs_secrets:
+    if needs_secrets or workspace.spider:
         return "To resume, run the same command again."
     return f"To resume, run the same command again, or: {command}"
 

@@ -44,9 +44,10 @@ class Workspace:
         settings: Mapping[str, Any],
         name: str | None = None,
         *,
-        is_guest: bool = False,
+        spider: str | None = None,
     ) -> None:
         given = dict(given)
+        self.spider = spider  # its name, unless it is the generic one
         self.secrets = Secrets()
         self.secrets.take_from(given)
         typed = [*given.pop("url", ()), *(read_seeds(given["seeds"]) if given.get("seeds") else ())]
@@ -67,7 +68,7 @@ class Workspace:
                 self._open_shared(given, settings, given.get("job") or name)
             else:
                 self._open_local(given)
-            self._check_owner(name if is_guest else None)
+            self._check_owner()
             self._begin(given, starts)
         except BaseException as error:
             self._closers.close()
@@ -141,14 +142,14 @@ class Workspace:
         self.db = self.folder.connect()
         self._closers.callback(self.db.close)
 
-    def _check_owner(self, guest: str | None) -> None:
-        """Another project's spider shares no crawl: what is stored names its callbacks."""
+    def _check_owner(self) -> None:
+        """Two spiders share no crawl: the pages that one fetched would never reach the other's callbacks."""
         owner = self.frontier.note("spider")
-        if owner is None and guest and not any(self.frontier.counts().values()):
-            self.frontier.put_note("spider", guest)
-        elif owner != guest:
+        if owner is None and self.spider and not any(self.frontier.counts().values()):
+            self.frontier.put_note("spider", self.spider)
+        elif owner != self.spider:
             where = f"the job {self.job}" if self.is_shared else self.folder
-            raise UsageError(f"{where} belongs to the spider {owner or 'site'}: run that one, or use another")
+            raise UsageError(f"{where} belongs to the spider {owner or 'site'}: choose another, or run that")
 
     def _begin(self, given: dict[str, Any], starts: list[str]) -> None:
         recover(self.folder, self.db)

@@ -62,7 +62,7 @@ class Observer:
                 spider: Any = self._crawler.spider
                 spider.conclude(visit)
         else:
-            _decline_unanswered(visit, parent and parent.successor)
+            _decline_unanswered(visit, parent.successor if parent else None)
 
     def _open(self) -> None:
         crawler, run = self._crawler, self._run

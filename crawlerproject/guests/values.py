@@ -172,7 +172,7 @@ def _instance_of(kind: Any, state: Any) -> Any:
     if isinstance(kind, type):
         if issubclass(kind, enum.Enum | Item):
             return kind(state)
-        if _is_named_tuple(kind):
+        if issubclass(kind, tuple) and _is_named_tuple(kind):
             return tuple.__new__(kind, state)
         if _field_names(kind) is not None:
             # Without __init__: converters and __post_init__ have had their turn.

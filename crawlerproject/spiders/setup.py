@@ -2,9 +2,10 @@
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
-from crawlerproject.errors import UsageError
+from crawlerproject.context import install
 from crawlerproject.options import OPTIONS
 from crawlerproject.run import Run
+from crawlerproject.workspace import require_writable_log
 
 _ABOVE_ALL = SETTINGS_PRIORITIES["cmdline"] + 1
 _HANDLER = "crawlerproject.download.handler.CurlDownloadHandler"
@@ -37,10 +38,7 @@ def configure(settings: BaseSettings, run: Run, *, is_subclass: bool) -> None:
         if option.has_scrapy_setting:
             settings.set(option.setting, getattr(options, option.name), _ABOVE_ALL)
     log_file = options.log_file or str(run.workspace.folder.log)
-    try:
-        open(log_file, "a").close()
-    except OSError as error:
-        raise UsageError(f"log_file: cannot write to {log_file}: {error.strerror}") from None
+    require_writable_log(log_file)
     assert run.outfitter is not None
     overrides = {
         "LOG_FILE": log_file,
@@ -63,7 +61,7 @@ def configure(settings: BaseSettings, run: Run, *, is_subclass: bool) -> None:
     for scheme in ("http", "https", "ftp", "ftps"):
         settings["DOWNLOAD_HANDLERS"].setdefault(scheme, _HANDLER)
     _keep_only_needed(settings, _ALWAYS | (_FOR_SUBCLASSES if is_subclass else set()))
-    settings.setdefault_in_component_priority_dict("ADDONS", "crawlerproject.Addon", 100)
+    install(settings, "ADDONS", "crawlerproject.Addon", 100)
     for extension in ("progress.Progress", "verbose.Verbose"):
         settings["EXTENSIONS"].setdefault(f"crawlerproject.extensions.{extension}", 0)
 
