@@ -88,9 +88,10 @@ def verify_replay(out, when):
     with pywb(docs=index) as server:
         for capture in captures:
             url, expected = capture["url"], int(capture["status"])
-            status, _, body = server.get("docs", url, capture["timestamp"])
-            # pywb follows a redirect that only adds a slash by itself.
-            is_right = status == expected or (status, expected) == (200, 301)
+            status, headers, body = server.get("docs", url, capture["timestamp"])
+            # For a redirect that only adds a slash, pywb sends one of its own.
+            adds_slash = (expected, status) == (301, 307) and headers["Location"].endswith(f"{url}/")
+            is_right = status == expected or adds_slash
             if not is_right or (status == 200 and body != original(url)):
                 wrong.append(url)
     done = {url for url, row in out.urls().items() if row["outcome"] == "done"}
