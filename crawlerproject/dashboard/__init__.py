@@ -1,0 +1,1 @@
+"""`crawler dashboard`: the report, live, with the queue and the controls."""
