@@ -14,8 +14,10 @@ crawl: .venv/.installed
 
 install: .venv/.installed
 
+# Tests and benchmarks start the crawler often, so it is compiled first, as an installed package would be.
 test: lint .venv-replay/.installed
 	@sh scripts/install-programs.sh redis-server chromium
+	$(BIN)/python -m compileall -q crawlerproject
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv/.installed-dev
@@ -26,6 +28,7 @@ lint: .venv/.installed-dev
 
 bench: .venv/.installed-dev
 	@sh scripts/install-programs.sh nginx wget wget2 redis-server python3.11-doc postgresql-doc-15 sqlite3-doc
+	$(BIN)/python -m compileall -q crawlerproject
 	$(BIN)/python -m benchmarks $(ARGS)
 
 .venv/.installed: requirements.txt pyproject.toml

@@ -83,9 +83,8 @@ def scrapy_bytes_per_url() -> float:
 
 def run(home: Path, runs: int) -> None:
     out = home / "queue"
-    print(
-        f"     Scrapy's Requests alone would take {scrapy_bytes_per_url() * MANY / 1e6:,.0f} MB for {MANY:,} URLs"
-    )
+    peer = scrapy_bytes_per_url() * MANY / 1e6
+    print(f"     Scrapy's Requests alone would take {peer:,.0f} MB for {MANY:,} URLs")
     for hosts in (1, 100_000):
         fill(out, FEW, hosts)
         small = claim_microseconds(out, runs)

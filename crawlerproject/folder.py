@@ -4,11 +4,12 @@ import fcntl
 import itertools
 import os
 import shutil
+import sqlite3
 import time
 from pathlib import Path
 
 from crawlerproject import database
-from crawlerproject.errors import CrawlError, UsageError
+from crawlerproject.errors import CrawlError, UsageError, storage_error
 
 # Closing any descriptor of a file drops the process's SQLite locks on it, so a header is read only once.
 _checked: set[tuple[Path, int]] = set()
@@ -50,7 +51,10 @@ class Folder:
     def connect(self) -> database.Database:
         if not self.holds_crawl():
             raise UsageError(f"{self} holds no crawl: it has no {self.database.name} of ours")
-        return database.connect(self.database)
+        try:
+            return database.connect(self.database)
+        except sqlite3.DatabaseError as error:
+            raise storage_error(error, self) from None
 
     def lock(self) -> None:
         """Become the folder's only writer, until `unlock` or the end of the process."""

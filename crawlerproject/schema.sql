@@ -67,7 +67,8 @@ CREATE TABLE results (
     fetched_at REAL NOT NULL,
     generation INTEGER NOT NULL,  -- how many refreshes came before
     change TEXT,  -- what that refresh found: new, changed, gone or NULL
-    in_sitemap INTEGER NOT NULL DEFAULT 0  -- a page in scope that does not say noindex
+    in_sitemap INTEGER NOT NULL DEFAULT 0,  -- a page in scope that does not say noindex
+    declared_type TEXT  -- the Content-Type header, which may name a charset
 );
 -- A page's links as one JSON array of [url, kind, anchor text, bits].
 -- Bits: 1 embedded as a file, 2 nofollow, 4 invalid, 8 a sitemap.

@@ -28,7 +28,8 @@ class Result(NamedTuple):
     fetched_at: float
     generation: int
     change: str | None
-    in_sitemap: bool = False
+    in_sitemap: bool
+    declared_type: str | None
 
 
 @dataclass(slots=True)

@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from typing import Any
@@ -26,6 +27,7 @@ from crawlerproject.steering.secrets import COOKIES, Secrets
 from crawlerproject.urls.scope import as_root, folder_of
 
 _MOST_KEPT_STARTS = 1000
+_JOIN_SECONDS = 3
 
 
 def require_writable_log(path: str) -> None:
@@ -101,6 +103,10 @@ class Workspace:
         self.job = job
         visitor = open_frontier(given["redis"], job, settings=settings)
         try:
+            # Workers are often started all at once, and the one with the start URL may not be the first.
+            deadline = time.monotonic() + (0 if self._may_be_empty else _JOIN_SECONDS)
+            while time.monotonic() < deadline and not (any(visitor.counts().values()) or visitor.has_fed()):
+                time.sleep(0.05)
             steering = Steering(visitor)
             if steering.version == 0:
                 if not self._may_be_empty and not visitor.has_fed():

@@ -144,6 +144,7 @@ def _result_of(visit: Visit, generation: int) -> Result | None:
         generation=generation,
         change=_change(visit, answer.status) if generation else None,
         in_sitemap=visit.is_page and visit.in_scope and not (visit.reading and visit.reading.noindex),
+        declared_type=answer.headers.get("content-type"),
     )
 
 

@@ -45,6 +45,7 @@ def run_export(argv: list[str]) -> None:
     with ExitStack() as stack:
         sources = [(folder, stack.enter_context(closing(folder.connect()))) for folder in folders]
         for folder, db in sources:
+            db.execute("PRAGMA cache_size = -2000")  # exports read each page once
             _settle_if_stopped(folder, db)
             stack.enter_context(db.snapshot())
         with Meter() as meter:

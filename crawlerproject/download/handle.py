@@ -8,10 +8,10 @@ import pycurl
 from crawlerproject import bounds
 from crawlerproject.download.errors import DownloadError, Refused
 from crawlerproject.download.failures import failure_for
-from crawlerproject.download.head import Head
 from crawlerproject.download.plan import Options, Plan
 from crawlerproject.download.transfer import Transfer
 from crawlerproject.reasons import Reason
+from crawlerproject.wire.head import Head
 
 _NO_SOCKET: int = pycurl.SOCKET_BAD
 _GO_ON: int = pycurl.PREREQFUNC_OK

@@ -20,11 +20,11 @@ from crawlerproject.download.capture import Capture
 from crawlerproject.download.client import Client, IsFolder, is_listing
 from crawlerproject.download.decoding import fill_content
 from crawlerproject.download.errors import Cancelled, Refused, Truncated
-from crawlerproject.download.head import Head
 from crawlerproject.download.plan import Planner
 from crawlerproject.download.transfer import Transfer
 from crawlerproject.exchange import Exchange
 from crawlerproject.reasons import Reason
+from crawlerproject.wire.head import Head
 
 logger = logging.getLogger(__name__)
 

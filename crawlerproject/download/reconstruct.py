@@ -10,10 +10,10 @@ from scrapy import Request
 from scrapy.http import Headers, Response
 from scrapy.utils.httpobj import urlparse_cached
 
-from crawlerproject.download.head import parse_head
 from crawlerproject.exchange import Exchange
 from crawlerproject.extract.codings import DecodedTooLarge, decode
 from crawlerproject.spool import Spool
+from crawlerproject.wire.head import parse_head
 
 _LINE_BREAKS = re.compile(rb"[\0\r\n]+")
 

@@ -7,7 +7,6 @@ from typing import Any, Protocol
 
 from crawlerproject import bounds
 from crawlerproject.download.capture import Capture
-from crawlerproject.download.chunked import BadChunk, Dechunker
 from crawlerproject.download.errors import (
     Cancelled,
     Failed,
@@ -17,10 +16,11 @@ from crawlerproject.download.errors import (
     Truncated,
     explain,
 )
-from crawlerproject.download.head import Head, parse_head
 from crawlerproject.exchange import Exchange
 from crawlerproject.reasons import Reason, code_of
 from crawlerproject.spool import Spool
+from crawlerproject.wire.chunked import BadChunk, Dechunker
+from crawlerproject.wire.head import Head, parse_head
 
 _PROXY_LOGIN = re.compile(rb"^Proxy-Authorization:.*\n", re.IGNORECASE | re.MULTILINE)
 

@@ -28,6 +28,8 @@ _PROLOG = re.compile(r"(?:\s+|<\?[^>]*>|<!--.*?-->)*(?:<!doctype[^>]*>)?", re.I 
 # A page on disk has no origin, so these would refuse the very files that it names.
 _ORIGIN_CHECKS = ("integrity", "crossorigin")
 _PRESCAN_BYTES = 1024
+# Most tags have only these, and are passed over without a closer look.
+_PLAIN_ATTRIBUTES = re.compile(r'(?: (?:class|id)="[^"]*")*')
 
 
 def rewrite_html(body: bytes, url: str, content_type: str | None, replace: Replace) -> bytes:
@@ -89,7 +91,7 @@ def _rewrite_markup(source: str, outer: _Rewriter, xml: bool, depth: int) -> str
     rewriter = _Rewriter(outer.base, base, outer.encoding, outer.replace)
     edits: list[_Edit] = []
     for tag in tags:
-        if not tag.is_end:
+        if not tag.is_end and not _PLAIN_ATTRIBUTES.fullmatch(tag.attribute_source):
             edits += _tag_edits(tag, rewriter, xml, depth)
         if tag.text_end == tag.end:
             continue

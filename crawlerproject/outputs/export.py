@@ -7,8 +7,8 @@ from crawlerproject.database import Database
 from crawlerproject.folder import Folder
 from crawlerproject.outputs import tables
 from crawlerproject.outputs.content import finalise_metadata
-from crawlerproject.outputs.report import write_report
 from crawlerproject.outputs.recovery import recover
+from crawlerproject.outputs.report import write_report
 from crawlerproject.outputs.warc.store import Progress, Sources
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from crawlerproject.errors import UsageError
 from crawlerproject.frontier.contract import Frontier
 from crawlerproject.frontier.model import State
 from crawlerproject.options import OPTIONS, Options, dump_options
@@ -51,6 +52,8 @@ def begin_run(
     fresh = {name: value for name, value in stored.items() if steering.control.given.get(name, ()) != value}
     before = dump_options({name: getattr(steering.options, name) for name in fresh})
     changed = {name for name in fresh if fresh[name] != before[name]}
+    if given.get("max_docs") and "content" not in given.get("outputs", steering.options.outputs):
+        raise UsageError("max_docs counts texts, so it needs `content` among the outputs; or use max_pages")
     # Not by the control's version: a shared job has a control before its first run begins.
     is_new, is_alone = not any(frontier.counts().values()), not frontier.workers()
     brings_starts = any(frontier.lookup(normal_form(url)) is None for url in starts[:1000])

@@ -9,10 +9,11 @@ from tests.support.tls import Authority
 
 def test_what_a_browser_would_load_is_loaded(serve, crawl):
     links = """<!-- <base href="/wrong/"> --><a href="http://[oops/">bad</a><a href="next">next</a>
-        <img srcset="/i/w_1,h_2/a.png 1x,/i/b.png 2x"><a href="/q?z=1&a=%2f">q</a><a href="/q?z=1&a=%2F">same</a>
-        <a href="/q?a=%2f&z=1">other order</a><a href="/%7Eme">~</a><a href="/~me">~</a><a href="mailto:a@b.c">@</a>
+        <img srcset="/i/w_1,h_2/a.png 1x,/i/b.png 2x"><a href="/q?z=1&a=%2f">q</a>
+        <a href="/q?z=1&a=%2F">same</a><a href="mailto:a@b.c">@</a><a href="/refresh">r</a>
+        <a href="/q?a=%2f&z=1">other order</a><a href="/%7Eme">~</a><a href="/~me">~</a>
         <style>@import "/css/one.css"; @import url( /css/two.css );</style><iframe src="/frame"></iframe>
-        <a href="/untyped">u</a><a href="/x.xhtml">x</a><a href="/not-really.pdf">p</a><a href="/refresh">r</a>"""
+        <a href="/untyped">u</a><a href="/x.xhtml">x</a><a href="/not-really.pdf">p</a>"""
     xhtml = '<?xml version="1.0"?><html xmlns="http://www.w3.org/1999/xhtml"><a href="/from-xhtml"/></html>'
     site = serve(
         {

@@ -8,7 +8,7 @@ from scrapy.exceptions import ResponseDataLossError
 from scrapy.http import HtmlResponse
 
 from crawlerproject.download.capture import Capture
-from crawlerproject.download.chunked import Dechunker
+from crawlerproject.wire.chunked import Dechunker
 from tests.support.site import Raw, Reply
 
 OK = b"HTTP/1.1 200 OK\r\n"

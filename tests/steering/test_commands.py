@@ -49,7 +49,7 @@ def test_changes_reach_a_running_crawl_before_its_next_request(serve, crawl, say
     assert "did you mean domain" in say("rules", "add", "domian", "a.b", "1", status=2)
     assert "choose from 1 to 2" in say("rules", "remove", "3", status=2)
     assert "can be set" in say("set", "flat=1", status=2)
-    assert say("rules", "list").split() == "1 regex /shop/ 5 2 regex /shop/3 -1".split()
+    assert say("rules", "list") == "  1  regex /shop/ 5\n  2  regex /shop/3 -1\n"
 
     assert say("pause") == "Paused.\n"
     gate.set()

@@ -4,13 +4,13 @@ import os
 from typing import BinaryIO
 
 from crawlerproject.database import Database
-from crawlerproject.download.head import parse_head
 from crawlerproject.errors import CrawlError
 from crawlerproject.folder import Folder
 from crawlerproject.outputs.check.report import CheckReport
 from crawlerproject.outputs.warc.reader import BadRecord, Record
 from crawlerproject.outputs.warc.store import PREFIX, Progress, open_warc
 from crawlerproject.outputs.warc.workspace import workspace
+from crawlerproject.wire.head import parse_head
 
 # The header fields that the columns of `_ROWS` must equal, from its fifth on.
 _FIELDS = (

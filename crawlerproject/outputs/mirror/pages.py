@@ -11,11 +11,11 @@ from crawlerproject import bounds
 from crawlerproject.extract.listing import read_listing
 from crawlerproject.extract.rewrite import rewrite_css, rewrite_html
 from crawlerproject.outputs.mirror.layout import FRONT_PAGE, Layout
-from crawlerproject.outputs.warc.content import archived_content_type
 from crawlerproject.outputs.warc.store import Progress, Sources
 
 MOST_ENTRANCES = 1000
 
+_DECLARED_TYPE = "SELECT declared_type FROM results WHERE key = ?"
 _HAS_LINKS = "format != 'other'"
 
 
@@ -30,7 +30,7 @@ def rewrite_links(sources: Sources, layout: Layout, draft: Path, progress: Progr
                 entries = read_listing(body.url, path.read_bytes()).links
                 path.write_bytes(_list_page(body.url, [(replace(link.url), link.text) for link in entries]))
             else:
-                content_type = archived_content_type(*sources[body.source], body.key) or body.media_type
+                content_type = sources[body.source][1].value(_DECLARED_TYPE, body.key) or body.media_type
                 rewrite = rewrite_css if body.format == "css" else rewrite_html
                 path.write_bytes(rewrite(path.read_bytes(), body.url, content_type, replace))
         progress("Rewriting links", done, total)

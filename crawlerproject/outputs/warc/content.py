@@ -1,19 +1,19 @@
 """Get a URL's body back out of the WARCs."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
 from crawlerproject.database import Database
-from crawlerproject.download.chunked import BadChunk, Dechunker
-from crawlerproject.download.head import Head, parse_head
 from crawlerproject.errors import CrawlError
 from crawlerproject.extract.codings import DecodedTooLarge, decode
 from crawlerproject.folder import Folder
 from crawlerproject.outputs.warc.reader import BadRecord, Record
 from crawlerproject.outputs.warc.store import open_warc
 from crawlerproject.spool import Spool
+from crawlerproject.wire.chunked import BadChunk, Dechunker
+from crawlerproject.wire.head import Head, parse_head
 
 _PLACE = """
 SELECT warc, offset, length FROM records WHERE id = (
@@ -35,13 +35,6 @@ def archived_content(folder: Folder, db: Database, key: str, scratch: Path) -> S
             return decode(body, head.headers.get("content-encoding", ""), scratch)
         except (BadChunk, DecodedTooLarge):
             return None
-
-
-def archived_content_type(folder: Folder, db: Database, key: str) -> str | None:
-    """The header as it was sent, for its charset; None if the WARCs do not tell."""
-    with suppress(CrawlError), _opened(folder, db, key) as found:
-        return found[0].headers.get("content-type") if found else None
-    return None
 
 
 @contextmanager
