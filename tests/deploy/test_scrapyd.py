@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 import pytest
 
 from tests.support.crawl import Output, crawler, environment
+from tests.support.redis_server import RedisServer
 from tests.support.site import free_port, page, wait_until
 
 TEXT = "The kettle is made of copper, and holds two litres of water. " * 8
@@ -19,7 +20,8 @@ class Scrapyd:
         self.home, self.url = home, f"http://127.0.0.1:{(port := free_port())}/"
         home.mkdir()
         (home / "scrapyd.conf").write_text(
-            f"[scrapyd]\nhttp_port={port}\nbind_address=127.0.0.1\npoll_interval=0.1\nitems_dir=items\n"
+            f"[scrapyd]\nhttp_port={port}\nbind_address=127.0.0.1\n"
+            "poll_interval=0.1\nmax_proc=4\nitems_dir=items\n"
         )
         self._opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with open(home / "scrapyd.log", "w") as log:
@@ -111,3 +113,20 @@ def test_deploy_schedule_cancel_and_resume(scrapyd, bare_python, serve):
     assert TEXT.strip() in out.documents(site)["/"]["text"]
     assert len((scrapyd.home / f"items/crawlerproject/site/{second}.jl").read_text().splitlines()) == 2
     crawler("check", out)
+    two_jobs_share_a_crawl_and_no_folder(scrapyd, serve)
+
+
+def two_jobs_share_a_crawl_and_no_folder(scrapyd, serve):
+    folders = [scrapyd.home / f"download/shop-{number}" for number in (1, 2)]
+    site = serve({"*": page()})
+    site.routes["/"] = lambda hit: wait_until(folders[1].exists, 120) and page("/a", "/b", "/c")
+    server = RedisServer(scrapyd.home / "redis")
+    try:
+        options = {"url": site.url(), "redis": server.url, "job": "shop", "outputs": "warc"}
+        for job in [scrapyd.schedule(**options) for _ in folders]:
+            assert "Finished after" in scrapyd.finish(job)
+    finally:
+        server.kill()
+    assert sorted(site.paths) == ["/", "/a", "/b", "/c"]
+    archived = [url for folder in folders for url in Output(folder).archived()]
+    assert sorted(archived) == sorted(site.url(hit.path) for hit in site.hits)

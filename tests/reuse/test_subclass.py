@@ -1,12 +1,14 @@
 """Subclasses of the generic spider."""
 
 import json
+import signal
 import sqlite3
 import subprocess
+import threading
 
 from tests.support.crawl import CHECKOUT, Output, crawler, environment
 from tests.support.project import SCRAPY
-from tests.support.site import Reply, in_turn, page, redirect
+from tests.support.site import Reply, free_port, in_turn, page, redirect, wait_until
 
 IMPORT = "from crawlerproject.spiders import SiteSpider"
 
@@ -205,3 +207,40 @@ class Titles(SiteSpider):
     typo = subprocess.run([*command, "-amax_dpth=1"], cwd=CHECKOUT, env=env, capture_output=True, text=True)
     assert typo.returncode == 2
     assert "did you mean max_depth" in typo.stderr.splitlines()[-1]
+
+
+def test_an_interrupted_request_returns_to_the_queue_without_the_proxys_password(project, serve):
+    release = threading.Event()
+    # A plain HTTP proxy is asked for whole URLs, so a site can play one.
+    target = f"http://127.0.0.1:{free_port()}"
+    proxy = serve(
+        {f"{target}/go": redirect("/slow"), f"{target}/slow": lambda hit: release.wait(60) and page()}
+    )
+    project.spider(IMPORT)
+    project.spider(
+        f"""
+        class Shop(SiteSpider):
+            name = "shop"
+
+            async def start(self):
+                yield scrapy.Request("{target}/go", self.got, errback=self.failed, dont_filter=True)
+
+            def got(self, response):
+                yield {{"got": response.url}}
+
+            def failed(self, failure):
+                yield {{"failed": repr(failure)}}
+        """
+    )
+    options = {"proxy": f"http://me:hush@{proxy.host}", "outputs": "warc", "robots": "off"}
+    process = project.start("-o", "items.jsonl", **options)
+    wait_until(lambda: len(proxy.hits) == 2 or process.poll() is not None)
+    process.send_signal(signal.SIGINT)
+    project.finish(process)
+    release.set()
+    with sqlite3.connect(project.out / "crawl.sqlite3") as db:
+        assert "hush" not in "".join(db.iterdump())
+    project.crawl("-o", "items.jsonl", **options)
+    assert proxy.paths == [f"{target}/go", f"{target}/slow", f"{target}/slow"]
+    assert all(hit.headers["Proxy-Authorization"] for hit in proxy.hits)
+    assert project.items() == [{"got": f"{target}/slow"}]
