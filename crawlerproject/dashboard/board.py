@@ -92,4 +92,5 @@ def _shared_queue(job: Job) -> Panels:
 
 
 def _findings(db: Database) -> Panels:
-    return {"findings": sections.findings(survey(db), is_live=True)}
+    read_at = time.strftime("%H:%M:%S")
+    return {"findings": sections.findings(survey(db), read_at=read_at)}

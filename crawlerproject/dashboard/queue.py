@@ -12,7 +12,7 @@ from crawlerproject.outputs.report.frame import action, bar, bare, bars, card, i
 from crawlerproject.outputs.report.markup import Html, link, short, tag
 from crawlerproject.outputs.report.places import folder_of, literal
 
-NEXT = 5
+NEXT = 8
 _FOLDERS = 8
 _PRIORITIES = 5
 _FOLDER_LEVELS = 4
@@ -50,7 +50,9 @@ def panels(queued: Iterable[tuple[str, int]], head: list[dict[str, Any]], *, is_
         levels.append(("lower", total - sum(count for _, count, _ in levels), "skipped"))
     sample = f"of the next {total:,} URLs" if is_sample else None
     return {
-        "folders": card("folders", "Queue by folder", _folders(folders), note=sample or "with subfolders"),
+        "folders": card(
+            "folders", "Queue by folder", _folders(folders, total), note=sample or "with subfolders"
+        ),
         "priorities": card("priorities", "Queue by priority", bars(levels, _EMPTY), note=sample),
         "next": card("next", "Up next", items(map(_upcoming, head)) if head else nothing(_EMPTY)),
     }
@@ -65,10 +67,12 @@ def _upcoming(entry: dict[str, Any]) -> Html:
     )
 
 
-def _folders(counts: Counter[str]) -> Html:
+def _folders(counts: Counter[str], total: int) -> Html:
     # A folder whose whole queue lies in one subfolder says nothing that the subfolder does not.
     idle = {parent for folder, n in counts.items() if counts.get(parent := folder_of(folder[:-1])) == n}
-    telling = (item for item in counts.items() if item[0] not in idle)
+    telling = [item for item in counts.items() if item[0] not in idle]
+    # Nor does one that holds the whole queue, and one click on it would empty that.
+    telling = [item for item in telling if item[1] < total] or telling
     shown = heapq.nsmallest(_FOLDERS, telling, key=lambda item: (-item[1], item[0]))
     if not shown:
         return nothing(_EMPTY)

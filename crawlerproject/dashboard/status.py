@@ -19,7 +19,7 @@ def panels(status: dict[str, Any], rate: float | None) -> Panels:
         ("Queued", f"{status['queued'] + status['waiting'] + status['in_progress']:,}", "queued"),
         ("Skipped", f"{status['skipped']:,}", "skipped"),
         ("Stored", byte_count(status["bytes"]), ""),
-        ("URLs a second", "–" if rate is None or not status["running"] else f"{rate:,.1f}", ""),
+        ("URLs/s", "–" if rate is None or not status["running"] else f"{rate:,.1f}", ""),
     )
     hosts = bars([(_host(host), host["queued"], "queued") for host in status["hosts"]], "Nothing is queued.")
     return {

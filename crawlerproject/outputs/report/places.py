@@ -15,5 +15,5 @@ def origin_of(url: str) -> str:
 
 
 def literal(text: str) -> str:
-    """A regex for this text, with fewer backslashes than `re.escape` leaves."""
-    return _SPECIAL.sub(r"\\\g<0>", text)
+    """A regex for this text, with fewer backslashes than `re.escape` leaves, and safe in a shell's quotes."""
+    return _SPECIAL.sub(r"\\\g<0>", text).replace("'", r"\x27")

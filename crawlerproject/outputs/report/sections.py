@@ -23,7 +23,9 @@ _STATUS_TONES = {3: "moved", 4: "failed", 5: "failed"}
 Bars = list[tuple[str, int, str]]
 
 
-def findings(found: Survey, *, is_live: bool = False) -> Html:
+def findings(found: Survey, *, read_at: str | None = None) -> Html:
+    """`read_at` is for the dashboard, where these sections lag behind the counts."""
+    is_live = read_at is not None
     outcomes = [(name, found.outcomes[name], name) for name in ("done", "failed", "queued", "skipped")]
     statuses = [
         (str(code), n, _STATUS_TONES.get(code // 100, "")) for code, n in found.statuses.most_common()
@@ -36,7 +38,7 @@ def findings(found: Survey, *, is_live: bool = False) -> Html:
         "div",
         tag(
             "div",
-            card("outcomes", "Outcomes", bars(outcomes)),
+            card("outcomes", "Outcomes", bars(outcomes), note=read_at and f"as of {read_at}"),
             card("statuses", "Status codes", bars(_capped(statuses))),
             card("types", "Types", bars(_capped(types))),
             card("depth", "Depth", bars(_depths(found.depths)), note="links from the start"),

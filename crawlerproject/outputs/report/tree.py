@@ -92,7 +92,11 @@ def _entry(node: Node, folder: Node) -> Html:
     if not node.is_folder:
         title = node.title and tag("span", " ", node.title, class_="quiet")
         return tag(
-            "div", tag("span", link(node.url, name or "./"), title, class_="grow"), figures, class_="leaf"
+            "div",
+            tag("span", link(node.url, name or "./"), title, class_="grow"),
+            figures,
+            class_="leaf",
+            data_key=short(name),
         )
     is_open = node.count == folder.count or (folder.parent is None and 2 * node.count > folder.count)
     return fold(node.url, (tag("b", short(name), class_="grow"), figures), _content(node), is_open=is_open)

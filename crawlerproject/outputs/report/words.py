@@ -4,7 +4,7 @@ from crawlerproject.reasons import Reason, code_of
 
 _WORDS: dict[str, str] = {
     Reason.INVALID_URL: "Not a valid URL",
-    Reason.UNSUPPORTED_SCHEME: "Not http or ftp, such as mailto: or javascript:",
+    Reason.UNSUPPORTED_SCHEME: "Not http or ftp: a mail address, say",
     Reason.OUT_OF_SCOPE: "Outside the part of the web that was asked for",
     Reason.NOT_ALLOWED: "Matches no --allow pattern",
     Reason.DENIED: "Matches a --deny pattern",
