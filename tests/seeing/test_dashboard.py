@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect
 
 from crawlerproject import Job
+from crawlerproject.dashboard import queue
 from tests.support.crawl import crawler
 from tests.support.redis_server import RedisServer
 from tests.support.site import page, wait_until
@@ -136,3 +137,9 @@ def test_a_job_on_redis_shows_its_queue_and_is_steered(serve, crawl, dashboard, 
         assert "2 queued URLs moved" in ask(url, f"/move_first?{token}", {"folder": site.url("/a/")})[1]
     finally:
         redis.kill()
+
+
+def test_the_largest_folders_stand_out_among_more_than_are_counted():
+    urls = [f"http://a.test/{'big' if n % 3 == 0 else n}/{n}.html" for n in range(45_000)]
+    folders = queue.panels(((url, 0) for url in urls), [], is_sample=False)["folders"]
+    assert "Move first: http://a.test/big/" in folders and "15,000" in folders

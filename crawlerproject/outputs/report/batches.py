@@ -22,4 +22,4 @@ def thin(groups: dict[K, V], most: int, weight: Callable[[V], int]) -> None:
     if len(groups) > most:
         kept = heapq.nlargest(most // 2, groups.items(), key=lambda item: weight(item[1]))
         groups.clear()
-        groups.update(kept)
+        groups.update(dict(kept))
