@@ -1,6 +1,7 @@
 """Run one crawler to its end and give the exit status. Both `crawler crawl` and `scrapy crawl` do."""
 
 import asyncio
+import gc
 import logging
 import sys
 from collections.abc import Mapping
@@ -15,6 +16,8 @@ from crawlerproject.summary import INTERRUPTED
 
 
 def launch(process: CrawlerProcessBase, crawler: Crawler, arguments: Mapping[str, Any]) -> int:
+    # A page makes thousands of short-lived objects; at the default of 700 most would be scanned in vain.
+    gc.set_threshold(20_000, 10, 10)
     errors: list[BaseException | None] = []
     crawling = process.crawl(crawler, **arguments)
     if isinstance(crawling, Deferred):

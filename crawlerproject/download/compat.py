@@ -1,21 +1,17 @@
 """The private Scrapy names that the download handler needs."""
 
+from types import ModuleType
+
 from pydispatch.dispatcher import getAllReceivers  # type: ignore[import-untyped]
 from scrapy.crawler import Crawler
 from scrapy.http import Headers
-from scrapy.utils._download_handlers import (
-    check_stop_download,
-    get_maxsize_msg,
-    get_warnsize_msg,
-)
 
-__all__ = [
-    "check_stop_download",
-    "get_maxsize_msg",
-    "get_warnsize_msg",
-    "has_listeners",
-    "headers_from",
-]
+
+def stock_helpers() -> ModuleType:
+    """Scrapy's own steps and messages. Few crawls need them, and they load Twisted's whole HTTP client."""
+    from scrapy.utils import _download_handlers
+
+    return _download_handlers
 
 
 def has_listeners(crawler: Crawler, signal: object) -> bool:

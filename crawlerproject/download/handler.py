@@ -155,7 +155,9 @@ class _Observer:
         self._check_size(received, is_announced=False)
 
     def _send(self, signal: object, **details: object) -> None:
-        if stop := compat.check_stop_download(signal, self._crawler, self._request, **details):
+        if stop := compat.stock_helpers().check_stop_download(
+            signal, self._crawler, self._request, **details
+        ):
             raise stop
 
     def _check_size(self, size: int, is_announced: bool) -> None:
@@ -163,11 +165,15 @@ class _Observer:
         if self.max_size and size > self.max_size:
             if "capture" not in self._request.meta:
                 logger.warning(
-                    compat.get_maxsize_msg(size, self.max_size, self._request, expected=is_announced)
+                    compat.stock_helpers().get_maxsize_msg(
+                        size, self.max_size, self._request, expected=is_announced
+                    )
                 )
             raise Refused(Reason.TOO_LARGE.because(f"more than {self.max_size} bytes (DOWNLOAD_MAXSIZE)"))
         if self._warn_size and size > self._warn_size and "capture" not in self._request.meta:
             logger.warning(
-                compat.get_warnsize_msg(size, self._warn_size, self._request, expected=is_announced)
+                compat.stock_helpers().get_warnsize_msg(
+                    size, self._warn_size, self._request, expected=is_announced
+                )
             )
             self._warn_size = 0

@@ -15,8 +15,9 @@ CRAWLER = [sys.executable, "-m", "crawlerproject"]
 
 
 def environment(**more):
-    """No proxy of the machine's may take a request off loopback."""
+    """Nothing may leave loopback: no proxy of the machine's, nor the suffix list of Scrapy's cookie jar."""
     kept = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+    kept["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
     return kept | {name: str(value) for name, value in more.items()}
 
 
