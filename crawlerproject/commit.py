@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from crawlerproject.catalog.store import digest_of
 from crawlerproject.frontier.model import Outcome, State
 from crawlerproject.outputs.sink import Sink
 from crawlerproject.outputs.stage import Stage
+from crawlerproject.outputs.warc.record import digest_of
 from crawlerproject.spool import SPILL_BYTES
 from crawlerproject.visit import Visit
 from crawlerproject.workspace import Workspace
@@ -137,7 +137,7 @@ class Committer:
                 continue
             answer = visit.answer
             if answer is not None and not answer.truncated:
-                visit.digest = digest_of(answer.content)
+                visit.digest = digest_of(b"", answer.content)
             for sink in self.sinks:
                 sink.write(visit)
             if room is not None:

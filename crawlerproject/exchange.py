@@ -20,3 +20,4 @@ class Exchange:
     truncated: str | None = None  # a WARC-Truncated value: length, time, disconnect, unspecified
     reconstructed: bool = False  # rebuilt from a parsed response, so not byte-exact
     listing: bool = False  # the body is an FTP directory listing
+    sniffed: tuple[str, str] | None = None  # media type and format, once someone has looked

@@ -86,6 +86,10 @@ class Run:
         return self.steering.options
 
     @property
+    def parser_timeout(self) -> float:
+        return max(self.options.timeout, 10)
+
+    @property
     def unsaved(self) -> int:
         """Visits that are fetched and not yet committed."""
         in_hand = sum(visit not in self.connections for visit in self.visits.values())

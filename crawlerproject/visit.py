@@ -59,6 +59,7 @@ class Visit:
     media_type: str | None = None
     format: str = "other"
     reading: Reading | None = None
+    read_ahead: Reading | None = None  # becomes `reading` if the page's links are asked for
     redirect_url: str | None = None
     is_page: bool = False
     in_scope: bool = True

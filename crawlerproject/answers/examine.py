@@ -31,6 +31,18 @@ def redirect_link(url: str, location: bytes) -> Link:
     return Link(target or href, "redirect", "", False, False, target is not None)
 
 
+def _sniff(visit: Visit, answer: Exchange) -> tuple[str, str]:
+    if answer.sniffed is None:
+        may_be_sitemap = bool(visit.entry.flags & (Flag.START | Flag.SITEMAP))
+        head = answer.content.read(_SNIFFED_BYTES)
+        answer.sniffed = sniff(answer.url, answer.headers.get("content-type"), head, may_be_sitemap)
+    return answer.sniffed
+
+
+def is_html(visit: Visit, answer: Exchange) -> bool:
+    return not answer.listing and _sniff(visit, answer)[1] == "html"
+
+
 def classify(visit: Visit, answer: Exchange, location: bytes | None = None) -> None:
     """Settle what the answer is. `location` is its first Location header."""
     visit.answer, status = answer, answer.status
@@ -38,9 +50,7 @@ def classify(visit: Visit, answer: Exchange, location: bytes | None = None) -> N
         visit.media_type, visit.is_page = visit.earlier.content_type, bool(visit.earlier.is_page)
         visit.decide(State.DONE)
         return
-    may_be_sitemap = bool(visit.entry.flags & (Flag.START | Flag.SITEMAP))
-    head = answer.content.read(_SNIFFED_BYTES)
-    visit.media_type, found = sniff(answer.url, answer.headers.get("content-type"), head, may_be_sitemap)
+    visit.media_type, found = _sniff(visit, answer)
     if not 200 <= status < 400:
         visit.decide(State.FAILED, http_error(status))
         return
@@ -58,7 +68,9 @@ def read_links(visit: Visit) -> None:
     if visit.reading is not None or answer is None or not visit.has_content:
         return
     limit = MAX_SITEMAP_BYTES if visit.format == "sitemap" else MAX_PARSE_BYTES
-    # One byte past the limit is enough for the reader to say so.
-    body = b"" if visit.format == "other" else answer.content.read(limit + 1)
-    visit.reading = read(answer.url, body, visit.format, answer.headers)
+    visit.reading = visit.read_ahead
+    if visit.reading is None:
+        # One byte past the limit is enough for the reader to say so.
+        body = b"" if visit.format == "other" else answer.content.read(limit + 1)
+        visit.reading = read(answer.url, body, visit.format, answer.headers)
     visit.reason = visit.reading.remark

@@ -1,7 +1,8 @@
 """Questions about the link graph. They stream, and keep their working sets in SQLite."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from crawlerproject.bounds import MAX_REDIRECTS
@@ -9,24 +10,15 @@ from crawlerproject.database import Database
 from crawlerproject.urls.normal import normal_form
 
 MOST_ANCHOR_TEXTS = 1000
+_MOST_IN_MEMORY = 20_000
 
-# Every link as a row. `target` is the key of where the link ends up, after any redirects.
+# Every hyperlink as a row. `target` is the key of where the link ends up, after any redirects.
 _EDGES = """
-SELECT page, source, source_url, url, kind, text,
-       coalesce((SELECT final FROM endings WHERE endings.key = named), named) AS target
+SELECT source, text, coalesce((SELECT final FROM endings WHERE endings.key = named), named) AS target
 FROM (SELECT *, iif(instr(url, '%'), normal_form(url), url) AS named
-      FROM (SELECT links.rowid AS page, links.key AS source, links.url AS source_url, value ->> 0 AS url,
-                   value ->> 1 AS kind, value ->> 2 AS text
-            FROM links, json_each(links.links)))
+      FROM (SELECT links.key AS source, value ->> 0 AS url, value ->> 2 AS text
+            FROM links, json_each(links.links) WHERE value ->> 1 = 'link'))
 """
-
-
-class BrokenLink(NamedTuple):
-    url: str
-    link: str
-    status: int | None
-    reason: str
-    anchor_text: str
 
 
 class Inbound(NamedTuple):
@@ -47,14 +39,14 @@ def distinct_links(stored: str) -> dict[tuple[str, str], tuple[str, str, str]]:
     return links
 
 
-def site_map(db: Database) -> Iterator[tuple[str, str, str, str]]:
+def pages(db: Database) -> Iterator[tuple[str, dict[tuple[str, str], tuple[str, str, str]]]]:
+    """Each URL that names others, with its distinct links."""
     for url, stored in db.execute("SELECT url, links FROM links"):
-        for link, kind, text in distinct_links(stored).values():
-            yield url, link, kind, text
+        yield url, distinct_links(stored)
 
 
-def broken_links(db: Database) -> Iterator[BrokenLink]:
-    """Links to what is invalid or has failed, directly or at the end of its redirects."""
+def breakage(db: Database) -> Callable[[str], tuple[int | None, str] | None]:
+    """A look-up by key: the status and reason of what is invalid or fails, also after redirects."""
     _follow_redirects(db)
     db.execute("DROP TABLE IF EXISTS temp.broken")
     db.execute("CREATE TEMP TABLE broken (key TEXT PRIMARY KEY, status, reason) WITHOUT ROWID")
@@ -62,13 +54,14 @@ def broken_links(db: Database) -> Iterator[BrokenLink]:
         """INSERT INTO broken SELECT key, status, reason FROM urls LEFT JOIN results USING (key)
            WHERE state = 4 OR reason = 'invalid_url'"""
     )
-    if db.value("SELECT 1 FROM broken") is None:
-        return
-    rows = db.execute(
-        f"""SELECT source_url, url, status, reason, max(text)
-            FROM ({_EDGES}) CROSS JOIN broken ON key = target GROUP BY page, url"""
+    db.execute(
+        """INSERT OR IGNORE INTO broken
+           SELECT endings.key, status, reason FROM endings JOIN broken ON broken.key = final"""
     )
-    yield from map(BrokenLink._make, rows)
+    if db.value("SELECT count(*) FROM broken") <= _MOST_IN_MEMORY:
+        return {key: (status, reason) for key, status, reason in db.execute("SELECT * FROM broken")}.get
+    query = "SELECT status, reason FROM broken WHERE key = ?"
+    return lru_cache(_MOST_IN_MEMORY)(lambda key: db.execute(query, (key,)).fetchone())
 
 
 def inbound(db: Database) -> Iterator[Inbound]:
@@ -76,11 +69,11 @@ def inbound(db: Database) -> Iterator[Inbound]:
     _follow_redirects(db)
     rows = db.execute(
         f"""SELECT target, count(DISTINCT source), json_group_array(DISTINCT text) FROM ({_EDGES})
-            WHERE kind = 'link' AND source != target AND target IN (SELECT key FROM documents)
+            WHERE source != target AND target IN (SELECT key FROM documents)
             GROUP BY target"""
     )
-    for key, pages, texts in rows:
-        yield Inbound(key, pages, sorted(filter(None, json.loads(texts)))[:MOST_ANCHOR_TEXTS])
+    for key, count, texts in rows:
+        yield Inbound(key, count, sorted(filter(None, json.loads(texts)))[:MOST_ANCHOR_TEXTS])
 
 
 def linking_pages(db: Database, url: str, limit: int) -> list[dict[str, str]]:

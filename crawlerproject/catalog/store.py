@@ -1,7 +1,5 @@
 """Results and links: written with each commit, and read back while crawling."""
 
-import base64
-import hashlib
 import json
 import time
 from collections.abc import Sequence
@@ -12,19 +10,11 @@ from crawlerproject.frontier.contract import Frontier
 from crawlerproject.frontier.model import Entry, State
 from crawlerproject.frontier.sqlite.rows import INSERT_ENTRY, REPLACE_ENTRY, values_of
 from crawlerproject.reasons import Reason
-from crawlerproject.spool import Spool
 from crawlerproject.visit import Result, Visit
 
 _RESULT_COLUMNS = ", ".join(Result._fields)
 _GONE = (404, 410)
 _STEP = 1000
-
-
-def digest_of(content: Spool) -> str:
-    sha1 = hashlib.sha1(usedforsecurity=False)
-    for chunk in content.chunks():
-        sha1.update(chunk)
-    return base64.b32encode(sha1.digest()).decode()
 
 
 def _packed(link: Link) -> tuple[str, str, str, int]:

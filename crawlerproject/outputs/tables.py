@@ -28,7 +28,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 def as_text(cell: object) -> object:
     """A cell that no spreadsheet runs as a formula, and no terminal as a command."""
-    if not isinstance(cell, str) or not cell:
+    if not isinstance(cell, str) or not cell or (cell[0].isalnum() and cell.isprintable()):
         return cell
     text = cell if cell.isprintable() else _UNPRINTABLE.sub(" ", cell)
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
@@ -49,8 +49,25 @@ def write_urls(db: Database, folder: Path) -> None:
 
 
 def write_site_map(db: Database, folder: Path) -> None:
-    _write_csv(folder / "site_map.csv", ("url", "link", "kind", "anchor_text"), graph.site_map(db))
-    _write_csv(folder / "broken_links.csv", graph.BrokenLink._fields, graph.broken_links(db))
+    """One pass over the link graph serves both of its tables."""
+    fault_of = graph.breakage(db)
+    with (
+        replacing(folder / "site_map.csv") as map_file,
+        replacing(folder / "broken_links.csv") as broken_file,
+    ):
+        site_map, broken = csv.writer(map_file), csv.writer(broken_file)
+        site_map.writerow(("url", "link", "kind", "anchor_text"))
+        broken.writerow(("url", "link", "status", "reason", "anchor_text"))
+        for page, links in graph.pages(db):
+            url = as_text(page)
+            site_map.writerows(
+                [(url, as_text(link), kind, as_text(text)) for link, kind, text in links.values()]
+            )
+            rows: dict[str, tuple[object, ...]] = {}
+            for (key, _), (link, _, text) in links.items():
+                if (fault := fault_of(key)) and (key not in rows or not rows[key][-1]):
+                    rows[key] = (page, link, *fault, text)
+            broken.writerows(map(as_text, row) for row in rows.values())
     _write_sitemaps(db, folder)
 
 

@@ -9,10 +9,11 @@ import os
 import time
 from collections import deque
 from dataclasses import dataclass, field
+from typing import Any
 
 from crawlerproject.extract.text import PageText, check_mode
 from crawlerproject.parsers.process import PIPE_BYTES, ParserProcess
-from crawlerproject.parsers.worker import Answer, request_prefix
+from crawlerproject.parsers.worker import LINKS_MODE, Answer, Detail, request_prefix
 
 __all__ = ["ParserFailure", "ParserPool"]
 
@@ -33,7 +34,7 @@ class ParserFailure(Exception):
 class _Page:
     prefix: bytes
     body: bytes
-    result: asyncio.Future[PageText]
+    result: asyncio.Future[tuple[Any, ...]]
 
     def fail(self, message: str) -> None:
         if not self.result.done():
@@ -72,13 +73,14 @@ class _Worker:
 
 
 class ParserPool:
-    """Extract text in `processes` processes (0: by cores), allowing `timeout` seconds a page (0: any)."""
+    """Parse pages in `processes` processes (0: by cores), allowing `timeout` seconds a page (0: any)."""
 
     def __init__(self, processes: int, mode: str, timeout: float = 60) -> None:
-        check_mode(mode)
+        if mode != LINKS_MODE:
+            check_mode(mode)
         if processes < 0 or timeout < 0:
             raise ValueError("processes and timeout cannot be negative")
-        self.processes = processes or min(_usable_cores(), _MAX_DEFAULT_PROCESSES)
+        self.processes = processes or min(usable_cores(), _MAX_DEFAULT_PROCESSES)
         self._mode = mode
         self._timeout = timeout
         self._workers: list[_Worker] = []
@@ -98,16 +100,31 @@ class ParserPool:
     def pids(self) -> list[int]:
         return [worker.process.pid for worker in self._workers]
 
-    def start(self) -> None:
-        """Start any missing processes. They warm up in the background."""
-        while not self._closed and len(self._workers) < self.processes:
+    @property
+    def is_warm(self) -> bool:
+        """Whether a process has said that it is ready."""
+        return any(worker.warm for worker in self._workers)
+
+    def warm_up(self) -> None:
+        """Start the processes, and see without waiting whether they are ready."""
+        self._loop = asyncio.get_running_loop()
+        self._replenish(self.processes)
+        for worker in list(self._workers):
+            self._read(worker)
+
+    def start(self, count: int = 0) -> None:
+        """Have `count` processes (0: all) warm up in the background. The others start as pages come."""
+        while not self._closed and len(self._workers) < min(count or self.processes, self.processes):
             self._workers.append(_Worker(ParserProcess(self._mode, self._timeout)))
 
     async def extract(self, body: bytes, url: str, encoding: str) -> PageText:
+        return PageText(*await self.parse(body, url, str(encoding)))
+
+    async def parse(self, body: bytes, url: str, detail: Detail) -> tuple[Any, ...]:
         if self._closed:
             raise ParserFailure("the parsers are closed")
         self._loop = asyncio.get_running_loop()
-        page = _Page(request_prefix(body, url, encoding), body, self._loop.create_future())
+        page = _Page(request_prefix(body, url, detail), body, self._loop.create_future())
         self._backlog.append(page)
         self._waiting += 1
         try:
@@ -132,15 +149,15 @@ class ParserPool:
 
     def _dispatch(self) -> None:
         if self._backlog:
-            self._replenish()
+            self._replenish(self._waiting)
         while self._backlog and (free := [worker for worker in self._workers if worker.has_room]):
             page = self._backlog.popleft()
             if not page.result.done():
                 self._send(min(free, key=lambda worker: worker.load), page)
 
-    def _replenish(self) -> None:
+    def _replenish(self, count: int) -> None:
         try:
-            self.start()
+            self.start(count)
         except OSError as error:
             if not self._workers:
                 self._fail_backlog(f"cannot start a parser: {error}")
@@ -198,7 +215,7 @@ class ParserPool:
         if isinstance(answer, str):
             page.fail(answer)
         elif not page.result.done():
-            page.result.set_result(PageText(*answer))
+            page.result.set_result(answer)
 
     def _check(self) -> None:
         for worker in [worker for worker in self._workers if worker.sent]:
@@ -230,7 +247,7 @@ class ParserPool:
         self._remove(worker, culprit)
         self._bury(worker.process, "crashed" if worker.warm else "did not start")
         if worker.warm:
-            self._replenish()
+            self._replenish(len(self._workers) + 1)
 
     def _remove(self, worker: _Worker, culprit: _Page | None) -> None:
         self._workers.remove(worker)
@@ -251,5 +268,5 @@ class ParserPool:
             culprit.fail(f"the parser {what_happened} ({cause})")
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,7 +1,7 @@
 """What runs inside a parser process: pages in on one pipe, answers out on another, in order.
 
-A request is a header and then `(url, encoding)` and the body. An answer is a length and then the fields of
-a `PageText`, or a string that says what went wrong, or None to say that the process is warm.
+A request is a header and then the details and the body. An answer is a length and then the fields of a
+`PageText` or a `Reading`, or a string that says what went wrong, or None to say that the process is warm.
 """
 
 import marshal
@@ -18,15 +18,19 @@ from crawlerproject.extract.text import extract_text
 REQUEST_HEADER = struct.Struct("!QQ")
 ANSWER_HEADER = struct.Struct("!Q")
 
+# The encoding for a text, and the headers for links.
+Detail = str | dict[str, str]
 Answer = tuple[Any, ...] | str | None
+
+LINKS_MODE = "links"
 
 _PR_SET_PDEATHSIG = 1
 _MAX_MESSAGE_CHARS = 200
 
 
-def request_prefix(body: bytes, url: str, encoding: str) -> bytes:
+def request_prefix(body: bytes, url: str, detail: Detail) -> bytes:
     """What goes down the pipe ahead of `body`, which is sent apart so that it is never copied."""
-    details = marshal.dumps((str(url), str(encoding)))
+    details = marshal.dumps((str(url), detail))
     return REQUEST_HEADER.pack(len(details), len(body)) + details
 
 
@@ -34,15 +38,15 @@ def serve(parent: int, requests_fd: int, answers_fd: int, mode: str, timeout: fl
     _die_with(parent)
     with open(requests_fd, "rb") as requests, open(answers_fd, "wb") as answers:
         # Loads the extractor. If that fails, each page will report why.
-        _answer(b"<p>Warming up.</p>", "http://localhost/", "utf-8", mode)
+        _answer(b"<p>Warming up.</p>", "http://localhost/", {} if mode == LINKS_MODE else "utf-8", mode)
         _send(answers, None)
         while len(header := requests.read(REQUEST_HEADER.size)) == REQUEST_HEADER.size:
             details_size, body_size = REQUEST_HEADER.unpack(header)
-            url, encoding = marshal.loads(requests.read(details_size))
+            url, detail = marshal.loads(requests.read(details_size))
             body = requests.read(body_size)
             # The parent's timer comes first. This one ends a stuck orphan on systems without prctl.
             signal.alarm(2 * math.ceil(timeout) + 1 if timeout else 0)
-            answer = _answer(body, url, encoding, mode)
+            answer = _answer(body, url, detail, mode)
             signal.alarm(0)
             _send(answers, answer)
 
@@ -58,9 +62,14 @@ def _die_with(parent: int) -> None:
         sys.exit()
 
 
-def _answer(body: bytes, url: str, encoding: str, mode: str) -> Answer:
+def _answer(body: bytes, url: str, detail: Detail, mode: str) -> Answer:
     try:
-        return tuple(vars(extract_text(body, url, encoding, mode)).values())
+        if isinstance(detail, str):
+            return tuple(vars(extract_text(body, url, detail, mode)).values())
+        from crawlerproject.extract.reading import read
+
+        links, *rest = vars(read(url, body, "html", detail)).values()
+        return list(map(tuple, links)), *rest
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in a Rust library is not an Exception.

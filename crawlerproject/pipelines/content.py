@@ -29,11 +29,11 @@ class ContentPipeline(OutputPipeline):
         super().__init__(crawler)
         run = self._run
         run.committer.sinks.append(ContentSink(run.committer.stage, run.committer.db))
-        self._pool = ParserPool(run.options.parsers, run.options.text, timeout=max(run.options.timeout, 10))
+        self._pool = ParserPool(run.options.parsers, run.options.text, run.parser_timeout)
         run.brakes.append(lambda: self._pool.waiting >= run.options.parse_buffer)
 
     def open_spider(self) -> None:
-        self._pool.start()
+        self._pool.start(1)
 
     async def close_spider(self) -> None:
         await self._run.settle()

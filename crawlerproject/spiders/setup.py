@@ -56,6 +56,9 @@ def configure(settings: BaseSettings, run: Run, *, is_subclass: bool) -> None:
         "REMOTE_CONTROL_ENABLED": False,
     }
     settings.setdict(defaults, "addon")
+    if options.log_level != "DEBUG":
+        settings.set("LOG_FORMATTER", "crawlerproject.logformatter.QuietLogFormatter", "addon")
+    settings["DOWNLOADER_MIDDLEWARES"].setdefault("crawlerproject.spiders.read_ahead.ReadAhead", 1)
     # No other scheme has a handler, so no link or redirect can reach a local file.
     settings["DOWNLOAD_HANDLERS_BASE"].clear()
     for scheme in ("http", "https", "ftp", "ftps"):

@@ -80,7 +80,6 @@ class Admission:
 
     def follow(self, parent: Entry, links: Iterable["Link"], *, is_page: bool) -> None:
         """Add the links found at `parent`, but for those already offered on terms as good."""
-        self.steering.refresh()
         judge = self.steering.judge
         judge.prioritise(parent)
         # A style sheet or a redirect stands where the page that named it stands.

@@ -10,7 +10,6 @@ import textwrap
 from tests.support.crawl import Output, environment
 
 SCRAPY = [sys.executable, "-m", "scrapy"]
-# Without the second, Scrapy's cookie middleware downloads the public suffix list at the first cookie.
 ENVIRONMENT = {"PYTHONWARNINGS": "always::DeprecationWarning"}
 # The template waits a second between requests, and Scrapy's consoles listen on ports.
 QUICK = """
