@@ -27,14 +27,22 @@ def url_of(number: int, hosts: int) -> str:
 
 
 def fill(out: Path, urls: int, hosts: int) -> None:
+    """A real crawl's folder. The rows are made in SQL, since admitting ten million would take minutes."""
     shutil.rmtree(out, ignore_errors=True)
     with closing(Workspace({"out": str(out), "url": (url_of(0, 1),), "scope": "global"}, {})) as workspace:
-        for first in range(0, urls, 50_000):
-            batch = (url_of(number, hosts) for number in range(first, min(first + 50_000, urls)))
-            parent = url_of(first, hosts)
-            workspace.admission.add(
-                [Entry(url, url, url.split("/")[2], depth=1, parent_url=parent) for url in batch]
-            )
+        model = Entry("", url_of(1, 1), "", depth=1)
+        workspace.steering.judge(model)
+        workspace.db.create_function("url_of", 2, url_of)
+        workspace.db.executescript("PRAGMA cache_size = -2000000; PRAGMA journal_mode = OFF")
+        workspace.db.execute(
+            """WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < :urls - 1)
+               INSERT INTO urls (key, url, host, is_file, flags, depth, outside, hops, parent_url,
+                                 base_priority, priority, rank, state)
+               SELECT url_of(n, :hosts), url_of(n, :hosts), 'h' || (n % :hosts) || '.localhost',
+                      0, 0, 1, 0, 0, url_of(n / 50, :hosts), 0, 0, :rank, 0 FROM numbers""",
+            {"urls": urls, "hosts": hosts, "rank": model.rank},
+        )
+        workspace.db.execute("PRAGMA journal_mode = WAL")
 
 
 def claim_microseconds(out: Path, runs: int) -> float:

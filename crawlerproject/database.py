@@ -114,7 +114,7 @@ def connect(path: Path) -> Database:
         refuse_newer(path, db.value("PRAGMA user_version"))
         db.executescript(
             "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000; PRAGMA wal_autocheckpoint = 8000;"
-            "PRAGMA journal_size_limit = 64000000;"
+            "PRAGMA journal_size_limit = 64000000; PRAGMA secure_delete = OFF;"
         )
     except BaseException:
         db.close()

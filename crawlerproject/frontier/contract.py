@@ -8,6 +8,8 @@ from crawlerproject.frontier.model import Changes, Claim, Entry, Outcome, Policy
 
 # Sets an entry's base_priority, priority, rank and reason in place.
 Judgement = Callable[[Entry], None]
+# From an entry's url, sponsor_url and base_priority to its base_priority and priority.
+Ranking = Callable[[str, str | None, int], tuple[int, int]]
 
 
 class Frontier(ABC):
@@ -124,6 +126,14 @@ class Frontier(ABC):
         With a reason, a queued or waiting entry becomes excluded; without one, an excluded entry is
         queued, as far as `max_queue` allows. A claimed entry only takes the new priority and rank.
         """
+
+    def reprioritise(self, ranking: Ranking) -> Changes:
+        """`rejudge` for priorities alone, which a backend may know a quicker way to."""
+
+        def judge(entry: Entry) -> None:
+            entry.base_priority, entry.priority = ranking(entry.url, entry.sponsor_url, entry.base_priority)
+
+        return self.rejudge(judge, excluded_too=False)
 
     @abstractmethod
     def requeue(self, state: State, codes: Collection[str] | None = None) -> int:

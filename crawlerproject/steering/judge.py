@@ -57,12 +57,18 @@ class Judge:
         entry.rank = min(hops * _RANKS_PER_HOP + min(self._place(entry, parts), _RANKS_PER_HOP - 1), MAX_RANK)
 
     def prioritise(self, entry: Entry) -> None:
+        entry.base_priority, entry.priority = self.priorities(
+            entry.url, entry.sponsor_url, entry.base_priority
+        )
+
+    def priorities(self, url: str, sponsor_url: str | None, base: int) -> tuple[int, int]:
+        """The priority that applies when no rule does, and the one that applies."""
         if self._function is not None:
-            self._ask_function(self._function, entry)
-        priority = self.rules.priority(entry.url)
-        if priority is None and entry.sponsor_url is not None:
-            priority = self.rules.priority(entry.sponsor_url)
-        entry.priority = entry.base_priority if priority is None else priority
+            base = self._ask_function(self._function, url, base)
+        priority = self.rules.priority(url)
+        if priority is None and sponsor_url is not None:
+            priority = self.rules.priority(sponsor_url)
+        return base, base if priority is None else priority
 
     def hops_outside(self, entry: Entry, parts: Parts) -> int:
         if entry.flags & _ASKED_FOR or self.scope.contains(parts):
@@ -72,15 +78,15 @@ class Judge:
     def is_own_site(self, entry: Entry) -> bool:
         return self.hops_outside(entry, split_url(entry.url)) == 0
 
-    def _ask_function(self, function: PriorityFunction, entry: Entry) -> None:
+    def _ask_function(self, function: PriorityFunction, url: str, base: int) -> int:
         try:
-            answer = function(entry.url)
-            if answer is not None:
-                entry.base_priority = clamp_priority(int(answer))
+            answer = function(url)
+            return base if answer is None else clamp_priority(int(answer))
         except Exception:
             if not self._function_failed:
                 self._function_failed = True
                 logger.exception("The priority function failed; such URLs keep their priority")
+            return base
 
     def _place(self, entry: Entry, parts: Parts) -> int:
         order = self.options.order

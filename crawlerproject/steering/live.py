@@ -79,7 +79,7 @@ class Steering:
         """Judge the stored URLs by the present control. A run finishes this if it is cut short."""
         revision = self.control.revision
         if priorities_only and self.control.judged >= revision - 1:
-            changes = self.frontier.rejudge(self.judge.prioritise, excluded_too=False)
+            changes = self.frontier.reprioritise(self.judge.priorities)
         else:
             changes = self.frontier.rejudge(self.judge)
 

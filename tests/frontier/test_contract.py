@@ -313,6 +313,9 @@ def test_random_walks_agree_with_a_plain_model(frontier, seed):
             end(frontier, claim, states[claim.entry.key], wait=LONG)
         elif action == "rerank" and entries:
             entries[rng.choice(list(entries))].priority = rng.randrange(-2, 3)
-            frontier.rejudge(judge)
+            if rng.random() < 0.5:
+                frontier.rejudge(judge)
+            else:
+                frontier.reprioritise(lambda url, sponsor_url, base: (base, entries[url].priority))
         assert +Counter(frontier.counts()) == Counter(states.values())
         assert frontier.is_finished() == all(state > State.CLAIMED for state in states.values())

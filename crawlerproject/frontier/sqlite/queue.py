@@ -7,14 +7,17 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from crawlerproject.frontier.contract import Judgement
+from crawlerproject.frontier.contract import Judgement, Ranking
 from crawlerproject.frontier.model import Changes, Entry, Flag, Policy, State
 from crawlerproject.frontier.sqlite.rows import ENTRY_COLUMNS, REPLACE_ENTRY, entry_from, values_of
 from crawlerproject.frontier.sqlite.shared import SqliteSharedState
 from crawlerproject.reasons import Reason
 
 # Rows per write transaction: few enough that a worker never waits long for the lock.
-STEP = 5000
+STEP = 20_000
+_ADD_STEP = 5_000
+# A worker that waits for the lock tries again every 25 ms or sooner, so it gets in during this break.
+_LOCK_BREAK = 0.026
 _KEPT_FLAGS = Flag.START | Flag.SITEMAP
 
 
@@ -25,7 +28,9 @@ class SqliteQueue(SqliteSharedState):
         self.policy = policy
 
     def add(self, entries: Sequence[Entry]) -> int:
-        return sum(self._add_step(entries[start : start + STEP]) for start in range(0, len(entries), STEP))
+        return sum(
+            self._add_step(entries[start : start + _ADD_STEP]) for start in range(0, len(entries), _ADD_STEP)
+        )
 
     def _add_step(self, entries: Sequence[Entry]) -> int:
         queued = 0
@@ -93,7 +98,7 @@ class SqliteQueue(SqliteSharedState):
     ) -> Changes:
         tally: Counter[str] = Counter()
         states = "0, 1, 2, 5" if excluded_too else "0, 1, 2"
-        for rows in self._steps(f"state IN ({states})", keys):
+        for rows in self._steps(f"state, {ENTRY_COLUMNS}", f"state IN ({states})", keys):
             # Judging happens outside the transaction, and alike rows change in one statement.
             orders: defaultdict[tuple[int, int, int], list[int]] = defaultdict(list)
             verdicts: list[tuple[str | None, int]] = []
@@ -119,6 +124,42 @@ class SqliteQueue(SqliteSharedState):
             if hosts:
                 self._apply(orders, verdicts, hosts, tally)
         return Changes(**tally)
+
+    def reprioritise(self, ranking: Ranking) -> Changes:
+        """SQLite writes one step in a thread while Python ranks the next."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        moved, free_since = 0, -math.inf
+        changed: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
+        hosts: set[str] = set()
+        with ThreadPoolExecutor(1) as thread:
+            for rows in self._steps("host, url, sponsor_url, base_priority, priority", "state <= 2"):
+                writing = thread.submit(self._write_priorities, changed, hosts, free_since)
+                changed, hosts = defaultdict(list), set()
+                for row_id, host, url, sponsor_url, base_priority, priority in rows:
+                    new = ranking(url, sponsor_url, base_priority)
+                    if new != (base_priority, priority):
+                        changed[new].append(row_id)
+                        hosts.add(host)
+                        moved += new[1] != priority
+                free_since = writing.result()
+        self._write_priorities(changed, hosts, free_since)
+        return Changes(moved)
+
+    def _write_priorities(
+        self, changed: dict[tuple[int, int], list[int]], hosts: set[str], free_since: float
+    ) -> float:
+        """Returns since when the lock has been free."""
+        if not changed:
+            return free_since
+        time.sleep(max(free_since + _LOCK_BREAK - time.monotonic(), 0))
+        with self.db.writing():
+            self.db.executemany(
+                "UPDATE urls SET base_priority = ?, priority = ? WHERE id IN (SELECT value FROM json_each(?))",
+                [(*new, json.dumps(ids)) for new, ids in changed.items()],
+            )
+            self._queues_changed(hosts)
+        return time.monotonic()
 
     def _apply(
         self,
@@ -157,8 +198,10 @@ class SqliteQueue(SqliteSharedState):
             self._queues_changed(hosts)
         return hosts.total()
 
-    def _steps(self, condition: str, keys: Collection[str] | None) -> Iterator[list[Any]]:
-        select = f"SELECT id, state, {ENTRY_COLUMNS} FROM urls WHERE {condition}"
+    def _steps(
+        self, columns: str, condition: str, keys: Collection[str] | None = None
+    ) -> Iterator[list[Any]]:
+        select = f"SELECT id, {columns} FROM urls WHERE {condition}"
         if keys is not None:
             query = f"{select} AND key IN (SELECT value FROM json_each(?))"
             yield self.db.execute(query, (json.dumps(list(keys)),)).fetchall()
@@ -167,7 +210,6 @@ class SqliteQueue(SqliteSharedState):
         while rows := self.db.execute(f"{select} AND id > ? ORDER BY id LIMIT {STEP}", (last,)).fetchall():
             last = rows[-1][0]
             yield rows
-            time.sleep(0)  # lets other threads of this process take the lock
 
     def _room(self) -> float:
         if not self.policy.max_queue:
@@ -176,4 +218,5 @@ class SqliteQueue(SqliteSharedState):
         return self.policy.max_queue - queued
 
     def _queues_changed(self, hosts: Iterable[str]) -> None:
-        self.db.executemany("INSERT OR IGNORE INTO changed_hosts VALUES (?)", [(host,) for host in hosts])
+        query = "INSERT OR IGNORE INTO changed_hosts SELECT value FROM json_each(?)"
+        self.db.execute(query, (json.dumps(list(hosts)),))
