@@ -18,13 +18,13 @@ install: .venv/.installed
 test: lint .venv-replay/.installed
 	@sh scripts/install-programs.sh redis-server chromium
 	$(BIN)/python -m compileall -q crawlerproject
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 bench: .venv/.installed-dev
 	@sh scripts/install-programs.sh nginx wget wget2 redis-server python3.11-doc postgresql-doc-15 sqlite3-doc

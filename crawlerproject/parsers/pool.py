@@ -81,6 +81,8 @@ class ParserPool:
         if processes < 0 or timeout < 0:
             raise ValueError("processes and timeout cannot be negative")
         self.processes = processes or min(usable_cores(), _MAX_DEFAULT_PROCESSES)
+        # Starting one takes half a second of a core, which a crawl of a few pages would notice.
+        self._least = processes
         self._mode = mode
         self._timeout = timeout
         self._workers: list[_Worker] = []
@@ -112,9 +114,9 @@ class ParserPool:
         for worker in list(self._workers):
             self._read(worker)
 
-    def start(self, count: int = 0) -> None:
-        """Have `count` processes (0: all) warm up in the background. The others start as pages come."""
-        while not self._closed and len(self._workers) < min(count or self.processes, self.processes):
+    def start(self, count: int = 1) -> None:
+        """Have processes warm up in the background: all that were asked for, or `count` of those by cores."""
+        while not self._closed and len(self._workers) < min(max(count, self._least), self.processes):
             self._workers.append(_Worker(ParserProcess(self._mode, self._timeout)))
 
     async def extract(self, body: bytes, url: str, encoding: str) -> PageText:

@@ -33,7 +33,7 @@ class ContentPipeline(OutputPipeline):
         run.brakes.append(lambda: self._pool.waiting >= run.options.parse_buffer)
 
     def open_spider(self) -> None:
-        self._pool.start(1)
+        self._pool.start()
 
     async def close_spider(self) -> None:
         await self._run.settle()

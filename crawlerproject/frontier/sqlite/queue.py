@@ -155,7 +155,8 @@ class SqliteQueue(SqliteSharedState):
         time.sleep(max(free_since + _LOCK_BREAK - time.monotonic(), 0))
         with self.db.writing():
             self.db.executemany(
-                "UPDATE urls SET base_priority = ?, priority = ? WHERE id IN (SELECT value FROM json_each(?))",
+                """UPDATE urls SET base_priority = ?, priority = ?
+                   WHERE id IN (SELECT value FROM json_each(?))""",
                 [(*new, json.dumps(ids)) for new, ids in changed.items()],
             )
             self._queues_changed(hosts)
