@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import big_file, big_queue, harness, long_crawl, pacing, sites, startup
+from benchmarks import big_file, big_queue, growth, harness, long_crawl, pacing, sites, startup
 
 
 def _script(name: str) -> None:
@@ -20,6 +20,7 @@ def main() -> int:
         "startup": startup.run,
         "pacing": pacing.run,
         "rerank": big_queue.run_rerank,
+        "growth": growth.run,
         "big-file": big_file.run,
         "big-queue": big_queue.run,
         "long-crawl": long_crawl.run,

@@ -5,69 +5,30 @@ Run it from the checkout as `python -m benchmarks.replay`. It needs nginx, chrom
 """
 
 import json
-import socket
 import subprocess
 import sys
 import tempfile
 import time
 import zipfile
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from benchmarks.harness import claim, missed
+from benchmarks.servers import nginx
 from tests.support.browser import chromium
 from tests.support.crawl import BIN, CRAWLER, Output, crawler, environment
 from tests.support.replay import local_failures, mirror_links, pywb, read_index, validate_wacz
-from tests.support.site import free_port, wait_until
 
 DOCS = Path("/usr/share/doc/python3.11/html")
 COPIES = 10
 # The pages of each copy differ by a comment, or the WARCs would hold them only once.
-NGINX = """
-daemon off; master_process off; pid {home}/pid; error_log {home}/errors;
-events {{}}
-http {{
-    types {{ text/html html; text/css css; text/javascript js; image/png png; image/svg+xml svg; }}
-    access_log off; absolute_redirect off;
-    client_body_temp_path {home}; proxy_temp_path {home}; fastcgi_temp_path {home};
-    uwsgi_temp_path {home}; scgi_temp_path {home};
-    server {{
-        listen 127.0.0.1:{port};
-        root {docs};
-        location ~ ^/copy\\d+/(.*)$ {{ alias {docs}/$1; sub_filter </body> "<!-- $uri --></body>"; }}
-    }}
-}}
-"""
+COPY_PATHS = rf'location ~ ^/copy\d+/(.*)$ {{ alias {DOCS}/$1; sub_filter </body> "<!-- $uri --></body>"; }}'
 # A small launcher, because a child's peak memory starts from its parent's.
 PEAK_MEMORY = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, capture_output=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
-unmet = []
-
-
-def claim(holds, text):
-    print(f"{'ok  ' if holds else 'FAIL'} {text}", flush=True)
-    if not holds:
-        unmet.append(text)
-
-
-@contextmanager
-def nginx(home):
-    port = free_port()
-    (home / "nginx.conf").write_text(NGINX.format(home=home, port=port, docs=DOCS))
-
-    def is_up():
-        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-            return True
-
-    with subprocess.Popen(["nginx", "-e", home / "errors", "-c", home / "nginx.conf"]) as process:
-        try:
-            wait_until(is_up, 10)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            process.terminate()
 
 
 def crawl(out, *words):
@@ -146,7 +107,7 @@ def measure_exports(out):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as scratch, nginx(home := Path(scratch)) as origin:
+    with tempfile.TemporaryDirectory() as scratch, nginx(home := Path(scratch), DOCS, COPY_PATHS) as origin:
         out = crawl(home / "one", origin, f"{origin}/library")
         verify_replay(out, "first crawl")
         small = measure_exports(out)
@@ -164,7 +125,7 @@ def main():
         for name, (seconds, peak) in measure_exports(tenfold).items():
             usual = "{:.1f} s, {:.0f} MB".format(*small[name])
             claim(peak < 1.5 * small[name][1], f"{name}: {usual}; tenfold {seconds:.1f} s, {peak:.0f} MB")
-    return 1 if unmet else 0
+    return 1 if missed else 0
 
 
 if __name__ == "__main__":

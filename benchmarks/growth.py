@@ -1,0 +1,84 @@
+"""Below the limits, ten times the input costs about ten times the time and memory."""
+
+import gzip
+import multiprocessing
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks.harness import claim, memory_mb
+from crawlerproject.extract.codings import decode
+from crawlerproject.extract.reading import read
+from crawlerproject.extract.text import extract_text
+from crawlerproject.spool import Spool
+from crawlerproject.wire.head import parse_head
+
+URL = "http://example.com/a/"
+MOST_GROWTH = 15
+# Less memory than this is the allocator's noise.
+LEAST_MB = 2
+
+
+def many(template: str, count: int) -> bytes:
+    return "".join(template.format(n) for n in range(count)).encode()
+
+
+def reading(format: str) -> Callable[[bytes], None]:
+    def work(body: bytes) -> None:
+        assert read(URL, body, format, {}).remark is None
+
+    return work
+
+
+def paragraphs(scale: int) -> bytes:
+    return many("<p>Paragraph {} has some <b>words</b> in it, as most do.</p>", 10_000 * scale)
+
+
+# For each kind: the input at a scale, and the work.
+KINDS: dict[str, tuple[Callable[[int], bytes], Callable[[bytes], object]]] = {
+    "page size": (paragraphs, reading("html")),
+    "page size, for text=fast": (paragraphs, lambda body: extract_text(body, URL, "utf-8", "fast")),
+    "links in a page": (lambda scale: many('<a href="p{0}">page {0}</a>', 9_000 * scale), reading("html")),
+    "nesting": (lambda scale: (b"<div>" * 190 * scale + b"</div>" * 190 * scale) * 20, reading("html")),
+    "style sheet": (
+        lambda scale: many(".c{0} {{ background: url(i{0}.png) }}", 9_000 * scale),
+        reading("css"),
+    ),
+    "sitemap": (
+        lambda scale: b"<urlset>" + many(f"<url><loc>{URL}{{}}</loc></url>", 9_000 * scale) + b"</urlset>",
+        reading("sitemap"),
+    ),
+    "decompressed size": (
+        lambda scale: gzip.compress(paragraphs(1)) * 30 * scale,
+        lambda body: decode(Spool(body), "gzip", None),
+    ),
+    "header size": (
+        lambda scale: b"HTTP/1.1 200 OK\r\n" + many("X-{}: some value\r\n", 1_000 * scale) + b"\r\n",
+        parse_head,
+    ),
+}
+
+
+def cost(kind: str, scale: int) -> tuple[float, float]:
+    """CPU seconds, and the MB added to this process's peak."""
+    make, work = KINDS[kind]
+    work(make(0) or b" ")  # loads the libraries
+    body = make(scale)
+    Path("/proc/self/clear_refs").write_text("5")
+    before, began = memory_mb(os.getpid()), time.process_time()
+    work(body)
+    return time.process_time() - began, memory_mb(os.getpid()) - before
+
+
+def run(home: Path, runs: int) -> None:
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        for kind in KINDS:
+            (few, small), (most, large) = (
+                sorted(pool.apply(cost, (kind, scale)) for _ in range(runs))[runs // 2] for scale in (1, 10)
+            )
+            claim(
+                most <= MOST_GROWTH * few and large <= MOST_GROWTH * max(small, LEAST_MB),
+                f"{kind}: {few * 1000:.0f} ms and {small:.0f} MB; "
+                f"tenfold {most * 1000:.0f} ms and {large:.0f} MB",
+            )
