@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 TICK = 0.1
+_URLS_THAT_TAKE_A_WHILE = 20_000
 STORAGE_ERRORS = (OSError, sqlite3.Error)
 Pipeline = Callable[[Visit], Awaitable[None]]
 
@@ -210,6 +211,10 @@ class Run:
             self.committer.close()
             if self.error is None:
                 self._sample()
+                if sum(self.frontier.counts().values()) > _URLS_THAT_TAKE_A_WHILE:
+                    logger.info(
+                        "All is saved. Writing the tables and the report...", extra={"is_for_terminal": True}
+                    )
                 workspace.finish()
                 summarise(self.summary, workspace, self.outputs, is_full=self.committer.is_full)
                 write_final_outputs(workspace.folder, workspace.db, self.outputs)
