@@ -13,6 +13,7 @@ from crawlerproject.errors import CrawlError, UsageError, storage_error
 
 # Closing any descriptor of a file drops the process's SQLite locks on it, so a header is read only once.
 _checked: set[tuple[Path, int]] = set()
+_TABLES = ("urls.csv", "site_map.csv", "broken_links.csv", "changes.csv", "report.html", "sitemap.xml")
 
 
 class FolderBusy(CrawlError):
@@ -21,7 +22,7 @@ class FolderBusy(CrawlError):
 
 class Folder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser()
+        self.path = Path(os.path.expanduser(path))
         self.database = self.path / "crawl.sqlite3"
         self.files = self.path / "files"
         self.content = self.path / "content"
@@ -100,12 +101,27 @@ class Folder:
                 raise CrawlError(f"{self.database} is damaged, or not a crawl of ours")
             elif overwrite != "resume" and any(self.path.iterdir()):
                 raise UsageError(f"overwrite={overwrite}: {self} holds no crawl of ours, so it is left alone")
+            elif taken := self._in_the_way():
+                raise UsageError(
+                    f"{self} holds no crawl of ours, and a crawl would write over its {taken.name}: "
+                    "move that, or choose another `out`"
+                )
             if not self.database.exists():
                 database.create(self.database)
             self.scratch.mkdir(exist_ok=True)
         except BaseException:
             self.unlock()
             raise
+
+    def _single_outputs(self) -> list[Path]:
+        return [*(self.path / name for name in _TABLES), *self.path.glob("sitemap-[0-9]*.xml"), self.cookies]
+
+    def _in_the_way(self) -> Path | None:
+        """Something under one of our names. A crawl would replace it, or later remove it as its own."""
+        for path in (self.files, self.content, self.warc, *self._single_outputs()):
+            if path.is_file() or (path.is_dir() and any(path.iterdir())):
+                return path
+        return None
 
     def _back_up(self) -> None:
         real = self.path.resolve()
@@ -120,9 +136,7 @@ class Folder:
         for folder in (self.files, self.content, self.warc, self.scratch):
             if folder.exists():
                 shutil.rmtree(folder)
-        names = ["urls.csv", "site_map.csv", "broken_links.csv", "changes.csv", "report.html", "sitemap.xml"]
-        singles = [*(self.path / name for name in names), *self.path.glob("sitemap-[0-9]*.xml")]
         # The database goes last: while it is there, a removal that was cut short can be repeated.
         journals = self.path.glob(self.database.name + "-*")
-        for path in (*singles, self.cookies, self.log, *journals, self.database):
+        for path in (*self._single_outputs(), self.log, *journals, self.database):
             path.unlink(missing_ok=True)

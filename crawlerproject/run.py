@@ -64,6 +64,7 @@ class Run:
         self.error: CrawlError | None = None
         self.summary: Summary | None = None
         self.is_stopping = False
+        self._has_committed = False
         self._tasks: set[asyncio.Task[None]] = set()
         self._timer: asyncio.TimerHandle | None = None
         self._next_beat = self._next_sample = 0.0
@@ -158,6 +159,7 @@ class Run:
         self.stop("error")
 
     def _on_commit(self, visits: list[Visit]) -> None:
+        self._has_committed = True
         for visit in visits:
             self.release(visit)
         self.crawler.signals.send_catch_log(committed, visits=visits)
@@ -216,7 +218,8 @@ class Run:
                         "All is saved. Writing the tables and the report...", extra={"is_for_terminal": True}
                     )
                 workspace.finish()
-                summarise(self.summary, workspace, self.outputs, is_full=self.committer.is_full)
+                is_full, was_idle = self.committer.is_full, not self._has_committed
+                summarise(self.summary, workspace, self.outputs, is_full=is_full, was_idle=was_idle)
                 write_final_outputs(workspace.folder, workspace.db, self.outputs)
         except Exception as error:
             self.summary.lines.clear()  # they name files that were not written

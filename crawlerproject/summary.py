@@ -43,7 +43,9 @@ class Summary:
         return "\n".join(map(printable, [f"{ending} after {clock(self.seconds)}.", *self.lines]))
 
 
-def summarise(summary: Summary, workspace: Workspace, outputs: set[str], *, is_full: bool) -> None:
+def summarise(
+    summary: Summary, workspace: Workspace, outputs: set[str], *, is_full: bool, was_idle: bool
+) -> None:
     counts, totals, options = workspace.frontier.counts(), workspace.frontier.totals(), workspace.options
     left = counts[State.QUEUED] + counts[State.WAITING] + counts[State.CLAIMED]
     if summary.close_reason == "max_time":
@@ -73,6 +75,9 @@ def summarise(summary: Summary, workspace: Workspace, outputs: set[str], *, is_f
         summary.lines.append(
             "What the crawl keeps was changed. To apply that to earlier URLs, add --refresh."
         )
+    elif was_idle and not left and counts[State.DONE] and not workspace.spider:
+        retry = ", or --retry-failed for those that failed" if counts[State.FAILED] else ""
+        summary.lines.append(f"Nothing was left to fetch. Add --refresh to ask for every URL again{retry}.")
     if summary.close_reason == "finished" and not summary.limit:
         summary.error = (
             _added_start_failure(workspace) if totals.get("answers") else _start_failure(workspace)
@@ -133,12 +138,17 @@ def _how_to_resume(workspace: Workspace, limit: str | None) -> str:
         command += f" --redis URL --job {shlex.quote(workspace.job)}"
     # The folder keeps the cookies, but no other secret.
     needs_secrets = bool(set(workspace.steering.control.secrets) - {COOKIES})
+    # With `overwrite`, the very same command would throw this crawl away.
+    same = "the same command" + ("" if workspace.options.overwrite == "resume" else " without `overwrite`")
     if limit and limit != "max_time":
-        command = "the same command, with" if needs_secrets or workspace.spider else command
+        if workspace.steering.control.given.get(limit) == 0:
+            # Steering set the limit, and a flag that only repeats its last value does not undo that.
+            return f"To go on, raise or lift the limit with `crawler set ... {limit}=0`, then run {same}."
+        command = f"{same}, with" if needs_secrets or workspace.spider else command
         return f"To go on, raise or lift the limit: {command} --{limit.replace('_', '-')} 0"
     if needs_secrets or workspace.spider:
-        return "To resume, run the same command again."
-    return f"To resume, run the same command again, or: {command}"
+        return f"To resume, run {same} again."
+    return f"To resume, run {same} again, or: {command}"
 
 
 def _added_start_failure(workspace: Workspace) -> CrawlError | None:

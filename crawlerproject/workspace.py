@@ -20,7 +20,7 @@ from crawlerproject.outputs.durable import replacing
 from crawlerproject.outputs.names import folder_name, safe_name
 from crawlerproject.outputs.recovery import recover
 from crawlerproject.steering.admission import Admission
-from crawlerproject.steering.begin import begin_run
+from crawlerproject.steering.begin import begin_run, require_countable
 from crawlerproject.steering.control import Control
 from crawlerproject.steering.live import Steering
 from crawlerproject.steering.secrets import COOKIES, Secrets
@@ -49,6 +49,7 @@ class Workspace:
         spider: str | None = None,
     ) -> None:
         given = dict(given)
+        require_countable(given, Options())  # before `overwrite` acts
         self.spider = spider  # its name, unless it is the generic one
         self.secrets = Secrets()
         self.secrets.take_from(given)

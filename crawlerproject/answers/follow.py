@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from crawlerproject.bounds import MAX_REDIRECTS
 from crawlerproject.catalog.store import Catalog
 from crawlerproject.extract.links import Link
+from crawlerproject.frontier.contract import Frontier
 from crawlerproject.frontier.model import Entry, Flag, State
 from crawlerproject.reasons import Reason
 from crawlerproject.steering.admission import Admission
@@ -14,10 +15,16 @@ from crawlerproject.visit import Visit
 
 # A circle of redirects that sets cookies may be a gate. It gets this many hops to let us through.
 MOST_HOPS_IN_CIRCLES = 8
+_SPELLING = "spelling:"
 
 
 def _redirect_prefix(steering: Steering) -> str:
     return f"redirect:{steering.control.generation}:"
+
+
+def spelling_of(frontier: Frontier, entry: Entry) -> str:
+    """The URL to ask for. A server may have redirected it to itself with other escapes, as `%7E` to `~`."""
+    return (frontier.note(_SPELLING + entry.key) if entry.hops else None) or entry.url
 
 
 def linking_page(steering: Steering, entry: Entry) -> str | None:
@@ -44,7 +51,7 @@ class Follower:
         if visit.state != State.DONE:
             return
         visit.in_scope = self._steering.judge.is_own_site(entry)
-        if visit.redirect_url is not None and not self._may_redirect(visit, normal_form(visit.redirect_url)):
+        if visit.redirect_url is not None and not self._may_redirect(visit, visit.redirect_url):
             return
         if visit.format == "sitemap" and entry.flags & Flag.START:
             self._admission.widen_to_site(entry.url)
@@ -72,10 +79,10 @@ class Follower:
                     self._admission.move_root(entry.url, link.url, keep_old=is_page)
         self._admission.follow(entry, links, is_page=is_page)
 
-    def _may_redirect(self, visit: Visit, target: str) -> bool:
+    def _may_redirect(self, visit: Visit, url: str) -> bool:
         """Redirects are noted in the frontier, so a circle shows whichever URL or worker closes it."""
         assert visit.answer is not None
-        entry, prefix = visit.entry, _redirect_prefix(self._steering)
+        entry, prefix, target = visit.entry, _redirect_prefix(self._steering), normal_form(url)
         sets_cookie = "set-cookie" in visit.answer.headers
         self._frontier.put_note(prefix + entry.key, f"{sets_cookie:d}{target}")
         key, length = target, 1
@@ -84,8 +91,16 @@ class Follower:
         if key != entry.key:
             if entry.hops >= MAX_REDIRECTS:
                 visit.decide(State.FAILED, Reason.TOO_MANY_REDIRECTS)
-        elif sets_cookie and entry.hops < MOST_HOPS_IN_CIRCLES:
+        elif entry.hops < MOST_HOPS_IN_CIRCLES and (self._respell(target, url) or sets_cookie):
             self._frontier.repeat(target, entry.hops + 1)
         else:
             visit.decide(State.FAILED, Reason.REDIRECT_LOOP)
         return visit.state == State.DONE
+
+    def _respell(self, key: str, url: str) -> bool:
+        """True if the known URL with this key was asked for in another spelling than `url`."""
+        row = self._frontier.lookup(key)
+        if row is None or spelling_of(self._frontier, row.entry) == url:
+            return False
+        self._frontier.put_note(_SPELLING + key, url)
+        return True

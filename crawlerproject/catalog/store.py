@@ -34,6 +34,10 @@ class Catalog:
         row = self.db.execute(f"SELECT {_RESULT_COLUMNS} FROM results WHERE key = ?", (key,)).fetchone()
         return None if row is None else Result(*row)
 
+    def file_name(self, key: str) -> str | None:
+        name: str | None = self.db.value("SELECT name FROM files WHERE key = ?", key)
+        return name
+
     def links(self, key: str) -> list[Link]:
         stored = self.db.value("SELECT links FROM links WHERE key = ?", key)
         return [_unpacked(*link) for link in json.loads(stored or "[]")]

@@ -1,8 +1,14 @@
 """`crawler crawl`."""
 
 import gc
+import json
+from collections.abc import Mapping
 
 from crawlerproject.cli.crawl_flags import parse_crawl_arguments
+from crawlerproject.errors import UsageError
+from crawlerproject.options import OPTIONS, parse_options
+from crawlerproject.options.scalars import switch
+from crawlerproject.wording import shown
 
 
 def run_crawl(argv: list[str]) -> int:
@@ -20,10 +26,30 @@ def run_crawl(argv: list[str]) -> int:
     settings.setmodule("crawlerproject.settings", "project")
     # The log starts once the folder is known.
     settings.setdict({"LOG_ENABLED": False, "SPIDER_MODULES": []}, "project")
-    settings.setdict(given_settings, "cmdline")
+    for name, text in given_settings.items():
+        settings.set(name, _checked_setting(name, text, settings[name]), "cmdline")
     process = AsyncCrawlerProcess(settings)
     gc.freeze()
     gc.enable()
     status = launch(process, process.create_crawler(SiteSpider), arguments)
     gc.freeze()  # everything is closed, and the process ends sooner without a last collection
     return status
+
+
+def _checked_setting(name: str, text: str, default: object) -> object:
+    """Scrapy reads a setting only when it needs it, and answers a bad one with a traceback."""
+    if name == "LOG_LEVEL":
+        return parse_options({"log_level": text})["log_level"]
+    if any(option.setting == name for option in OPTIONS.values()):
+        return text
+    try:
+        if isinstance(default, bool):
+            return switch(text)
+        if isinstance(default, int | float):
+            float(text)
+        elif isinstance(default, Mapping):
+            dict(json.loads(text))
+    except (ValueError, TypeError):
+        wanted = "a JSON object" if isinstance(default, Mapping) else f"a value like {default}"
+        raise UsageError(f"{name}: {shown(text)} is not {wanted}") from None
+    return text

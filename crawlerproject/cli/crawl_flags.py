@@ -3,6 +3,7 @@
 argparse cannot take a pattern that starts with a dash, and reads `--robots off` as a flag and a URL.
 """
 
+import os
 import re
 from collections import deque
 
@@ -70,16 +71,19 @@ class _CommandLine:
         self.repeated: dict[str, list[object]] = {}
         self.settings: dict[str, str] = {}
         self._words = deque(argv)
+        flag = ""
         while self._words:
             word = self._words.popleft()
             if word == "--":
                 while self._words:
                     self._append("url", self._words.popleft())
             elif word.startswith(("-", "\N{EN DASH}", "\N{EM DASH}")):
-                self._read_flag(*_split_flag(word))
+                flag, attached = _split_flag(word)
+                self._read_flag(flag, attached)
             elif (name := word.partition("=")[0]) in OPTIONS and "=" in word:
                 raise UsageError(f"{name}=... is not a URL; write {OPTIONS[name].flag} VALUE")
             else:
+                _refuse_stray(word, flag)
                 self._append("url", word)
 
     def _read_flag(self, flag: str, attached: str | None) -> None:
@@ -144,11 +148,35 @@ def _split_flag(word: str) -> tuple[str, str | None]:
     return flag.replace("_", "-"), value if equals else None
 
 
+def _refuse_stray(word: str, last_flag: str) -> None:
+    """Almost any word is a valid host, and would be looked up and retried as one."""
+    if ":" in word or word.startswith("//"):
+        return
+    host = word.partition("/")[0]
+    if os.path.isfile(word):
+        advice = "to read start URLs from a file, use --seeds; for options, --config"
+    elif os.path.isfile(os.path.join(word, "crawl.sqlite3")) and (host != word or "." not in word):
+        advice = "to resume the crawl in that folder, put --out before it"
+    elif host == "localhost" or ("." in host and not re.fullmatch(r"\d*\.\d+[a-z]*", host)):
+        return
+    elif last_flag == "--wait":
+        advice = "--wait keeps a crawl open for more URLs, and --delay sets the time between requests"
+    elif last_flag in _FLAGS and _FLAGS[last_flag].is_list and last_flag != "--url":
+        advice = f"repeat {last_flag} for each value, or put quotes around one with spaces"
+    else:
+        advice = "a host with no dot needs http:// or https://"
+    raise UsageError(f"{shown(word)} is not a URL: {advice}")
+
+
 def _advice(flag: str) -> str:
     if flag == "-":
         return "to read URLs from standard input, write --seeds -"
     if flag == "-a":
         return "write --max-depth 3 where Scrapy has -a max_depth=3"
+    if flag in ("-r", "--recursive", "-p", "--page-requisites", "-np", "--no-parent", "-c", "--continue"):
+        return "leave it out: a crawl does that by default"
+    if flag in ("-m", "--mirror", "-k", "--convert-links"):
+        return "crawl first, then run: crawler export OUT --mirror DIR"
     name = flag.lstrip("-")
     option = OPTIONS.get(nearest_option(name) or "")
     by_spelling = nearest(name, [known[2:] for known in _ALL_FLAGS])

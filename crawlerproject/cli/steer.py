@@ -5,7 +5,7 @@ import math
 from crawlerproject.cli.parsing import JobParser
 from crawlerproject.errors import UsageError
 from crawlerproject.job import Job
-from crawlerproject.options import OPTIONS
+from crawlerproject.options import OPTIONS, parse_options
 from crawlerproject.wording import counted, printable, shown
 
 
@@ -87,7 +87,10 @@ def run_set(argv: list[str]) -> None:
     with job:
         if lone := [word for word in words if "=" not in word]:
             parser.error(f"{shown(lone[0])} is not NAME=VALUE")
-        job.set(**{name: value for name, _, value in (word.partition("=") for word in words)})
+        values = {name: value for name, _, value in (word.partition("=") for word in words)}
+        if "max_time" in parse_options(values) and not job.status(hosts=0)["running"]:
+            raise UsageError("max_time holds for one run, and none is under way: give it to `crawler crawl`")
+        job.set(**values)
         print(f"Set {printable(', '.join(words))}.{_unless_running(job)}")
 
 

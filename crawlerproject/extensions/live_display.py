@@ -37,7 +37,10 @@ class LiveDisplay:
         busy = f"{snapshot.connections} of {snapshot.options.concurrency} connections busy"
         grid.add_row("Network", f"{busy}, {snapshot.rate}")
         grid.add_row("Saved", snapshot.saved)
-        self._live.start()
+        if not self._live.is_started:
+            self._live.start()
+            # Hidden, it would stay so after Ctrl-Z or a kill.
+            self._console.show_cursor(True)
         self._live.update(grid, refresh=True)
 
     def say(self, line: str) -> None:

@@ -1,5 +1,6 @@
 """What the terminal shows: progress while the crawl runs, and the summary at its end."""
 
+import atexit
 import logging
 import sys
 import time
@@ -21,6 +22,7 @@ from crawlerproject.wording import printable
 logger = logging.getLogger(__name__)
 
 _RATE_SECONDS = 10
+_MOST_WAITS_SHOWN = 5
 
 
 class _TerminalHandler(logging.Handler):
@@ -29,10 +31,14 @@ class _TerminalHandler(logging.Handler):
     def __init__(self, display: Display) -> None:
         super().__init__(logging.INFO)
         self._display = display
+        self.waits_to_show = _MOST_WAITS_SHOWN
 
     def emit(self, record: logging.LogRecord) -> None:
         if hasattr(record, "is_for_terminal"):
             self._display.say(printable(record.getMessage()))
+        elif hasattr(record, "explains_wait") and self.waits_to_show:
+            self.waits_to_show -= 1
+            self._display.say(printable(record.getMessage())[:500])
         elif record.levelno >= logging.WARNING and not hasattr(record, "is_in_summary"):
             cause = f" ({record.exc_info[1]!r}; see the log)" if record.exc_info else ""
             self._display.say(printable(f"{record.levelname.lower()}: {record.getMessage()}{cause}")[:500])
@@ -61,12 +67,17 @@ class Progress:
 
     def _open(self) -> None:
         logging.root.addHandler(self._handler)
+        # A second Ctrl-C abandons tasks, of which asyncio complains, and never reaches `_close`.
+        self._handler.addFilter(lambda record: record.name != "asyncio" or not self._run.is_stopping)
+        atexit.register(self._say_abandoned)
         # A log that cannot be written, as on a full disk, must not bury the message that says so.
         logging.raiseExceptions = False
         self._display.say(printable(f"Crawling into {self._run.workspace.folder}"))
 
     def _count(self, visits: list[Visit]) -> None:
         self._fetched += sum(visit.is_final for visit in visits)
+        if self._fetched:
+            self._handler.waits_to_show = 0  # from now on the figures move
         self._received += sum(exchange.wire.size for visit in visits for exchange in visit.exchanges)
 
     def _update(self) -> None:
@@ -84,9 +95,11 @@ class Progress:
         then, fetched_then, received_then = self._history[0]
         self._history.append((now, self._fetched, received))
         counts = run.frontier.counts()
+        is_idle = run.options.wait and not any(counts[state] for state in State if state <= State.CLAIMED)
+        phase = "paused" if run.steering.control.paused else "waiting for URLs" if is_idle else "crawling"
         return Snapshot(
             options=run.options,
-            phase="stopping" if run.is_stopping else "paused" if run.steering.control.paused else "crawling",
+            phase="stopping" if run.is_stopping else phase,
             elapsed=time.time() - run.started,
             waiting=counts[State.WAITING],
             ready=counts[State.QUEUED],
@@ -101,7 +114,12 @@ class Progress:
             totals=run.frontier.totals(),
         )
 
+    def _say_abandoned(self) -> None:
+        self._display.close()
+        self._display.say("Stopped at once. Nothing is lost: the next run resumes, and writes the tables.")
+
     def _close(self, summary: Summary) -> None:
+        atexit.unregister(self._say_abandoned)
         logging.root.removeHandler(self._handler)
         self._display.close()
         logger.info("%s", summary.text())

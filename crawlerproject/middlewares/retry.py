@@ -20,13 +20,14 @@ from crawlerproject.context import HANDED_BACK, NOT_BEFORE, LiveOptions, find_ru
 from crawlerproject.download.errors import DownloadError, is_transient, reason_of
 from crawlerproject.frontier.model import State
 from crawlerproject.middlewares.stock import take_over_from
-from crawlerproject.middlewares.waits import backoff, retry_after
+from crawlerproject.middlewares.waits import EXPLAINS_WAIT, backoff, retry_after
 from crawlerproject.reasons import Reason
 from crawlerproject.urls.normal import split_url
 
 logger = logging.getLogger(__name__)
 
 _PAUSING_STATUSES = (429, 503)
+_LONG_PAUSE = 60
 
 
 def _put_off(host: str, until: float, request: Request) -> Request | None:
@@ -122,7 +123,7 @@ class DelayedRetryMiddleware:
             return None
         wait = max(backoff(options, failures), least_wait)
         stats.inc_value("retry/count")
-        logger.info("Trying %s again in %.1f s: %s", request.url, wait, reason)
+        logger.info("Trying %s again in %.1f s: %s", request.url, wait, reason, extra=EXPLAINS_WAIT)
         run = find_run(self._crawler)
         if run and (visit := run.visits.get(request)):
             visit.decide(State.WAITING, reason, wait)
@@ -133,7 +134,8 @@ class DelayedRetryMiddleware:
 
     def _pause_host(self, request: Request, seconds: float) -> None:
         host = split_url(request.url).host
-        logger.info("Pausing %s for %.0f s, as it asks", host, seconds)
+        level = logging.WARNING if seconds >= _LONG_PAUSE else logging.INFO
+        logger.log(level, "Pausing %s for %.0f s, as it asks", host, seconds)
         self._crawler.stats.inc_value("retry/host_paused")
         run = find_run(self._crawler)
         if run and run.visits:

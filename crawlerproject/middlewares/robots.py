@@ -14,6 +14,7 @@ from crawlerproject.context import HANDED_BACK, LiveOptions, find_run
 from crawlerproject.frontier.model import State
 from crawlerproject.middlewares.robots_files import RobotsFile, RobotsFiles
 from crawlerproject.middlewares.stock import take_over_from
+from crawlerproject.middlewares.waits import EXPLAINS_WAIT
 from crawlerproject.reasons import Reason, code_of
 from crawlerproject.urls.normal import origin_of, resolve
 
@@ -38,6 +39,7 @@ class RobotsMiddleware:
             raise NotConfigured
         self._files = RobotsFiles(crawler, self._options)
         self._loading: dict[str, asyncio.Future[RobotsFile]] = {}
+        self._slowed: set[str] = set()  # origins
         crawler.signals.connect(self._open, signals.spider_opened)
 
     @classmethod
@@ -60,8 +62,18 @@ class RobotsMiddleware:
                 return request.replace(meta={HANDED_BACK: True})
             file = await self._wait_for(origin, request)
         if self._options().robots:
+            if run is not None and visit is not None and file.failure is None:
+                self._slow_down(run, visit, origin, self._files.rules(file, None).crawl_delay)
             self._enforce(file, request, visit)
         return None
+
+    def _slow_down(self, run: "Run", visit: "Visit", origin: str, asked: float | None) -> None:
+        """Once in each run: the rules may date from one that had other options."""
+        if asked and origin not in self._slowed:
+            self._slowed.add(origin)
+            delay = min(asked, MAX_CRAWL_DELAY)
+            run.frontier.set_crawl_delay(visit.entry.host, delay)
+            logger.info("%s/robots.txt asks for %g s between requests", origin, delay, extra=EXPLAINS_WAIT)
 
     def _enforce(self, file: RobotsFile, request: Request, visit: "Visit | None") -> None:
         if file.failure is None:
@@ -103,7 +115,10 @@ class RobotsMiddleware:
         elif file.failure is None:
             rules = self._files.rules(file, None)
             if options.robots:
-                run.frontier.set_crawl_delay(host, min(rules.crawl_delay or 0, MAX_CRAWL_DELAY))
+                self._slowed.discard(origin)
+                self._slow_down(run, visit, origin, rules.crawl_delay)
+                if not rules.crawl_delay:
+                    run.frontier.set_crawl_delay(host, 0)
             if options.read_sitemaps and run.steering.judge.is_own_site(visit.entry):
                 urls = (resolve(sitemap, origin) for sitemap in rules.sitemaps)
                 run.workspace.admission.add_sitemaps(filter(None, urls), f"{origin}/robots.txt")

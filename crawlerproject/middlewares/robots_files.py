@@ -17,7 +17,7 @@ from scrapy.utils.response import response_status_message
 from crawlerproject.bounds import MAX_PARSE_BYTES, MAX_ROBOTS_BYTES
 from crawlerproject.context import ON_BEHALF_OF, LiveOptions, find_run
 from crawlerproject.download.errors import is_transient, reason_of
-from crawlerproject.middlewares.waits import backoff, retry_after
+from crawlerproject.middlewares.waits import EXPLAINS_WAIT, backoff, retry_after
 from crawlerproject.reasons import Reason
 from crawlerproject.urls.normal import resolve
 from crawlerproject.urls.robots import RobotsRules, product_token
@@ -141,9 +141,10 @@ class RobotsFiles:
         options, before = self._options(), earlier.failures if earlier else 0
         is_last = not may_pass or before >= options.retries or not options.robots
         wait = max(backoff(options, before), least_wait)
-        logger.info(
-            "%s/robots.txt: %s; %s", origin, reason, "giving up" if is_last else f"next try in {wait:.1f} s"
-        )
+        if is_last:
+            logger.info("%s/robots.txt: %s; giving up", origin, reason)
+        else:
+            logger.info("%s/robots.txt: %s; next try in %.1f s", origin, reason, wait, extra=EXPLAINS_WAIT)
         return RobotsFile(time.time(), failure=reason, failures=before + 1, wait=wait, is_settled=is_last)
 
     def _is_fresh(self, file: RobotsFile) -> bool:

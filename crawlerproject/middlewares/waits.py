@@ -8,6 +8,9 @@ from scrapy.http import Response
 from crawlerproject.bounds import MAX_RETRY_AFTER
 from crawlerproject.options import Options
 
+# For a log record that tells why nothing seems to happen. The first few show on the terminal.
+EXPLAINS_WAIT = {"explains_wait": True}
+
 
 def backoff(options: Options, failures_before: int) -> float:
     wait = options.retry_wait * options.retry_backoff ** min(failures_before, 64)

@@ -10,7 +10,7 @@ from scrapy import Request
 from scrapy.http import Headers
 
 from crawlerproject import run as run_signals
-from crawlerproject.answers.follow import linking_page
+from crawlerproject.answers.follow import linking_page, spelling_of
 from crawlerproject.answers.selection import is_selective, judge_head
 from crawlerproject.download.capture import Capture
 from crawlerproject.download.cookies import CookieJar
@@ -80,7 +80,8 @@ class Outfitter:
         referer = referer_for(entry.url, linked_by) if linked_by else options.referer
         if referer:
             headers["Referer"] = referer
-        request = Request(entry.url, headers=headers, meta=meta, priority=entry.priority, dont_filter=True)
+        url = spelling_of(self._run.frontier, entry)
+        request = Request(url, headers=headers, meta=meta, priority=entry.priority, dont_filter=True)
         capture = self.outfit(request, visit)
         if is_selective(options):
             capture.veto = partial(self._veto, visit, capture)
@@ -151,6 +152,9 @@ class Outfitter:
             return {}
         earlier = visit.earlier = self._run.workspace.catalog.result(visit.entry.key)
         if earlier is None or earlier.status != 200 or earlier.digest is None or control.refetch:
+            return {}
+        name = self._run.workspace.catalog.file_name(visit.entry.key)
+        if name is not None and not (self._run.workspace.folder.files / name).exists():
             return {}
         conditions = {"If-None-Match": earlier.etag, "If-Modified-Since": earlier.last_modified}
         return {name: value.encode("latin-1") for name, value in conditions.items() if value}

@@ -99,6 +99,10 @@ class Admission:
             offered[name] = terms
             entries.append(self._entry(parent, link, terms[0], outside, is_page))
         if entries:
+            # An image that the page both links to and shows is a file, whichever comes first.
+            files = {entry.key for entry in entries if entry.is_file}
+            for entry in entries:
+                entry.is_file = entry.key in files
             self.add(entries)
 
     def _memory(self) -> tuple[dict[tuple[str, str, bool, bool], tuple[int, int, int]], ...]:

@@ -6,7 +6,7 @@ from typing import Any
 from crawlerproject.errors import UsageError
 from crawlerproject.frontier.contract import Frontier
 from crawlerproject.frontier.model import State
-from crawlerproject.options import OPTIONS, Options, dump_options
+from crawlerproject.options import OPTIONS, Options, dump_options, parse_options
 from crawlerproject.reasons import Reason
 from crawlerproject.steering.admission import Admission
 from crawlerproject.steering.control import Control
@@ -42,6 +42,11 @@ def reconsider_declined(frontier: Frontier, changed: Iterable[str]) -> None:
         frontier.requeue(State.DECLINED, codes)
 
 
+def require_countable(given: Mapping[str, Any], stored: Options) -> None:
+    if given.get("max_docs") and "content" not in given.get("outputs", stored.outputs):
+        raise UsageError("max_docs counts texts, so it needs `content` among the outputs; or use max_pages")
+
+
 def begin_run(
     admission: Admission, given: Mapping[str, Any], starts: Sequence[str], secrets: Secrets
 ) -> None:
@@ -52,8 +57,11 @@ def begin_run(
     fresh = {name: value for name, value in stored.items() if steering.control.given.get(name, ()) != value}
     before = dump_options({name: getattr(steering.options, name) for name in fresh})
     changed = {name for name in fresh if fresh[name] != before[name]}
-    if given.get("max_docs") and "content" not in given.get("outputs", steering.options.outputs):
-        raise UsageError("max_docs counts texts, so it needs `content` among the outputs; or use max_pages")
+    require_countable(given, steering.options)
+    try:
+        parse_options(steering.control.options | fresh)
+    except UsageError as error:
+        raise UsageError(f"{error}; the crawl remembers one of them from an earlier run") from None
     # Not by the control's version: a shared job has a control before its first run begins.
     is_new, is_alone = not any(frontier.counts().values()), not frontier.workers()
     brings_starts = any(frontier.lookup(normal_form(url)) is None for url in starts[:1000])
@@ -84,6 +92,11 @@ def begin_run(
 
     steering.update(merge)
     _add_starts(admission, steering.options, starts, with_roots=not given.get("root"))
+    if changed & {"robots", "user_agent"} and not is_new:
+        # Those that still apply are set again, each at its host's first request.
+        for host in frontier.hosts(sum(frontier.counts().values())):
+            if host["crawl_delay"]:
+                frontier.set_crawl_delay(host["host"], 0)
 
 
 def _add_starts(admission: Admission, options: Options, starts: Sequence[str], *, with_roots: bool) -> None:

@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Callable, Sequence
 
-from crawlerproject.bounds import MAX_PRIORITY
+from crawlerproject.bounds import MAX_PRIORITY, MAX_REDIRECTS
 from crawlerproject.frontier.model import MAX_RANK, Entry, Flag
 from crawlerproject.options import Options
 from crawlerproject.reasons import Reason
@@ -117,6 +117,9 @@ class Judge:
             return refusal
         if 0 < options.max_url_length < len(entry.url):
             return Reason.MAX_URL_LENGTH
+        if entry.hops > MAX_REDIRECTS:
+            # Refreshes add no depth, so nothing else would end a page that always names a new URL.
+            return Reason.TOO_MANY_REDIRECTS
         if entry.flags & _ASKED_FOR:
             return None
         reason = (

@@ -99,6 +99,7 @@ def test_a_dead_start_url_is_an_error_and_gets_another_chance(serve, crawl):
     port = free_port()
     out = crawl(f"http://127.0.0.1:{port}/", retries=1, status=1)
     assert re.search(r"error: no start URL was fetched: .*connection", out.stderr)
+    assert re.search(r"robots.txt: connection: .*; next try in", out.stderr)
     site = serve({"/": page()}, port=port)
     assert crawl(site.url()).urls(site)["/"]["outcome"] == "done"
 
@@ -125,6 +126,7 @@ def test_the_terminal_shows_progress_and_ctrl_c_stops_cleanly(serve, crawl):
     shown = b""
     while b"connections busy" not in shown or len(site.paths) < 4:
         shown += os.read(screen, 65536)
+    assert shown.rfind(b"\x1b[?25h") > shown.rfind(b"\x1b[?25l"), "a kill would leave the cursor hidden"
     process.send_signal(signal.SIGINT)
     with suppress(OSError):
         while chunk := os.read(screen, 65536):

@@ -89,7 +89,10 @@ def test_redirects_through_gates_and_in_circles(serve, crawl):
     setting = {"/gate": {"Set-Cookie": "gate=1"}, "/porter": {}}
     site = serve(
         {
-            "/": page("gate", "door", "self", "ping", "pong", "greedy", "hop/0", "home"),
+            "/": page("gate", "door", "self", "ping", "pong", "greedy", "hop/0", "home", "%7eme", "news?0"),
+            "/%7eme": redirect("/~me", 301),
+            "/~me": "inside",
+            **{f"/news?{n}": f'<meta http-equiv=refresh content="60; url=?{n + 1}">' for n in range(30)},
             "/gate": gate("gate=1", "/gate"),
             "/door": gate("door=1", "/porter"),
             "/porter": redirect("/door", **{"Set-Cookie": "door=1"}),
@@ -103,10 +106,10 @@ def test_redirects_through_gates_and_in_circles(serve, crawl):
     )
     out = crawl(site.url(), concurrency=1)
     urls = out.urls(site)
-    assert [(out / urls[path]["file"]).read_text() for path in ("/gate", "/door")] == ["inside"] * 2
+    assert [(out / urls[path]["file"]).read_text() for path in ("/gate", "/door", "/%7eme")] == ["inside"] * 3
     assert out.reasons(site) == {
         **dict.fromkeys(["/self", "/pong", "/greedy"], "redirect_loop"),
-        "/hop/20": "too_many_redirects",
+        **dict.fromkeys(["/hop/20", "/news?21"], "too_many_redirects"),
     }
     assert (site.paths.count("/"), site.paths.count("/self")) == (1, 1)
     broken = {row["link"] for row in out.table("broken_links.csv") if row["url"] == site.url()}

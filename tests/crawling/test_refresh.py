@@ -66,7 +66,9 @@ def test_refresh_finds_what_is_new_changed_and_gone(serve, crawl):
     crawler("check", out)
 
     site.routes["/flaky"] = "Comes and goes"
+    (out / urls["/dated"]["file"]).unlink()
     assert crawl(site.url(), refresh=True, **ALL).table("changes.csv") == []
+    assert (out / urls["/dated"]["file"]).read_text() == "Dated"
 
 
 def test_a_killed_refresh_goes_on_where_it_was_and_keeps_to_the_limit(serve, crawl):

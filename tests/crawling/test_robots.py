@@ -3,6 +3,7 @@
 import itertools
 import sqlite3
 
+from crawlerproject import Job
 from tests.support.site import Reply, in_turn, page, redirect
 
 RULES = "User-agent: *\nDisallow: /private\n"
@@ -45,11 +46,19 @@ def test_each_origin_is_judged_by_its_own_file(serve, crawl):
 def test_crawl_delay_holds_from_robots_txt_on_and_a_refusal_costs_no_turn(serve, crawl):
     site = site_with(serve, RULES + "Crawl-delay: 0.3\n")
     site.routes["/"] = page(*(f"private{n}" for n in range(1000)), "a", "b")
-    crawl(site.url(), per_host=4)
+    out = crawl(site.url(), per_host=4)
+    assert "asks for 0.3 s between requests" in out.stderr
     gaps = [later.time - earlier.time for earlier, later in itertools.pairwise(site.hits)]
     assert len(gaps) == 3
     # The server's thread may note an arrival a little late.
     assert min(gaps) > 0.25
+
+    # The delay goes and comes back with the `robots` option.
+    with Job(out) as job:
+        crawl(robots=False, max_pages=4)
+        assert [host["crawl_delay"] for host in job.status()["hosts"]] == [0]
+        crawl(site.url("/c"), site.url("/d"), robots=True, max_pages=5, priority_rules="regex /[cd]$ 1")
+        assert [host["crawl_delay"] for host in job.status()["hosts"]] == [0.3]
 
 
 def test_rules_are_asked_again_after_a_day(serve, crawl):

@@ -74,6 +74,11 @@ def test_every_option_has_its_flag():
         ("-s DEPTH_LIMIT", "NAME=VALUE"),
         ("max_depth=3", "write --max-depth VALUE"),
         ("--config a --config b", "only once"),
+        ("a.test --suffixes pdf jpg", "'jpg' is not a URL: repeat --suffixes"),
+        ("a.test --wait 0.5", "--delay"),
+        ("site", "a host with no dot"),
+        (shlex.quote(__file__), "use --seeds"),
+        ("a.test --mirror", "crawler export"),
     ],
 )
 def test_bad_usage(line, message):

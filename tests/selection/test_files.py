@@ -71,6 +71,7 @@ def test_types_and_sizes_choose_files_and_stop_unwanted_downloads_early(serve, c
     assert not set(map(site.url, reasons)) & set(out.archived())
 
     site.hits.clear()
+    assert "from an earlier run" in crawl(max_size=500, status=2).stderr
     out = crawl(min_size=0)
     assert site.paths == ["/small.png"] and "--refresh" in out.stdout
     assert set(out.files()) == kept | {"small.png"}

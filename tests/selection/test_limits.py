@@ -23,15 +23,15 @@ def test_max_pages_counts_html_only_and_brings_the_files_along(serve, crawl):
     routes = {"/": page("/missing", "/moved", "/data", *NUMBERED), "/moved": redirect("/p0")}
     routes["/data"] = Reply("{}", type="application/json")
     for path in NUMBERED:
-        routes[path] = page(f"{path}.pdf") + f"<img src={path}.png>"
+        routes[path] = page(f"{path}.pdf", f"{path}-png") + f"<img src={path}-png>"
         routes[f"{path}.pdf"] = Reply("%PDF-", type="application/pdf")
-        routes[f"{path}.png"] = Reply("png", type="image/png")
+        routes[f"{path}-png"] = Reply("png", type="image/png")
     site = serve(routes, wait=0.02)
     for limit in (10, 25):
         out = crawl(site.url(), max_pages=limit, **MANY)
         pages = [path for path in site.paths if path in NUMBERED]
         assert len(pages) + 1 == limit
-        files = [path + suffix for path in pages for suffix in (".pdf", ".png")]
+        files = [path + suffix for path in pages for suffix in (".pdf", "-png")]
         assert sorted(site.paths) == sorted(["/", "/missing", "/moved", "/data", *pages, *files])
         assert left_over(out) == {"max_pages"}
         assert "Reached max_pages" in out.stdout
@@ -78,10 +78,10 @@ def test_max_time_ends_this_run_only(serve, crawl):
     gate = threading.Event()
     site = serve({"/": page("/stuck"), "/stuck": lambda hit: gate.wait(120) and page("/end"), "/end": page()})
     try:
-        out = crawl(site.url(), max_time="1s")
+        out = crawl(site.url(), max_time="1s", overwrite="remove")
     finally:
         gate.set()
-    assert "Reached max_time" in out.stdout
+    assert "Reached max_time" in out.stdout and "the same command without `overwrite`" in out.stdout
     assert left_over(out) == {"max_time"}
     site.wait = 0.6
     out = crawl()

@@ -44,6 +44,7 @@ def test_overwrite_modes(serve, crawl, tmp_path):
     (crawl.out / "notes.txt").write_text("mine")
     refused = run("three", overwrite="remove", log_file=tmp_path / "no/such.log", status=2)
     assert "log_file" in refused.stderr and "two" in refused.files()
+    assert "two" in run("three", overwrite="remove", max_docs=1, status=2).files()
     out = run("three", overwrite="remove")
     for folder, version in (("out-3", "one"), ("out", "three")):
         kept = Output(tmp_path / folder)
@@ -55,6 +56,7 @@ def test_overwrite_modes(serve, crawl, tmp_path):
     (tmp_path / "photos/files/cat.png").write_text("cat")
     out = run("four", overwrite="remove", out=tmp_path / "photos", status=2)
     assert "holds no crawl" in out.stderr
+    assert "would write over its files" in run("four", out=tmp_path / "photos", status=2).stderr
     assert out.files(".") == {"files/cat.png": b"cat"}
 
 

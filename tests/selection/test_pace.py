@@ -90,7 +90,7 @@ def test_retries_and_retry_failed(serve, crawl):
     assert out.reasons(site) == {"/broken": "http_error"}
 
     site.hits.clear()
-    crawl(site.url())
+    assert "Nothing was left to fetch" in crawl(site.url()).stdout
     assert site.hits == []
 
 

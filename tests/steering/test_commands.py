@@ -86,6 +86,7 @@ def test_repeating_the_command_does_not_undo_steering(serve, crawl, say):
     assert "3 queued URLs moved" in say("rules", "remove", "1")
     say("rules", "add", "regex", "/shop/", "1")
     say("set", "max_pages=4")
+    assert "none is under way" in say("set", "max_time=1h", status=2)
     say("pause")
     crawl(*command)
     assert site.paths == ["/", "/forum/0", "/shop/0", "/shop/1"]
@@ -137,6 +138,10 @@ def test_bad_usage_is_one_line(tmp_path):
     for words, message in [
         (["stauts"], "did you mean status?"),
         (["status", tmp_path], "holds no crawl"),
+        (["status", "~no-such-user/x"], "holds no crawl"),
+        (["crawl", "-s", "LOG_LEVEL=loud"], "log_level"),
+        (["crawl", "-s", "COOKIES_ENABLED=maybe"], "COOKIES_ENABLED"),
+        (["crawl", "-s", "EXTENSIONS=x"], "not a JSON object"),
         (["status", tmp_path, "--jsno"], "did you mean --json?"),
         (["status", "--job", "x"], "both `redis` and `job`"),
         (["export", tmp_path, tmp_path / "b"], "merging needs --out"),
