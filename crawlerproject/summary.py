@@ -139,7 +139,9 @@ def _how_to_resume(workspace: Workspace, limit: str | None) -> str:
     # The folder keeps the cookies, but no other secret.
     needs_secrets = bool(set(workspace.steering.control.secrets) - {COOKIES})
     # With `overwrite`, the very same command would throw this crawl away.
-    same = "the same command" + ("" if workspace.options.overwrite == "resume" else " without `overwrite`")
+    same = "the same command " + (
+        "again" if workspace.options.overwrite == "resume" else "without `overwrite`"
+    )
     if limit and limit != "max_time":
         if workspace.steering.control.given.get(limit) == 0:
             # Steering set the limit, and a flag that only repeats its last value does not undo that.
@@ -147,8 +149,8 @@ def _how_to_resume(workspace: Workspace, limit: str | None) -> str:
         command = f"{same}, with" if needs_secrets or workspace.spider else command
         return f"To go on, raise or lift the limit: {command} --{limit.replace('_', '-')} 0"
     if needs_secrets or workspace.spider:
-        return f"To resume, run {same} again."
-    return f"To resume, run {same} again, or: {command}"
+        return f"To resume, run {same}."
+    return f"To resume, run {same}, or: {command}"
 
 
 def _added_start_failure(workspace: Workspace) -> CrawlError | None:

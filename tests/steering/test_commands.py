@@ -96,13 +96,14 @@ def test_repeating_the_command_does_not_undo_steering(serve, crawl, say):
 
 def test_pace_and_limits_change_while_the_crawl_runs(serve, crawl, say):
     site = serve({"/": page(*PAGES), "*": Reply(wait=0.3)})
-    process = crawl.start(site.url(), concurrency=1, page_delay="1h")
+    process = crawl.start(site.url(), concurrency=1, page_delay="1h", max_pages=0)
     wait_until(lambda: site.paths)
     say("set", "page_delay=0", "concurrency=8", "per_host=3", "max_pages=7")
-    assert process.wait(100) == 0
+    assert "`crawler set ... max_pages=0`" in process.communicate(timeout=100)[0]
+    assert process.returncode == 0
     assert (len(site.paths), site.most_busy) == (7, 3)
 
-    process = crawl.start(site.url(), max_pages=0, delay="1h")
+    process = crawl.start(site.url(), max_pages=100, delay="1h")
     wait_until(lambda: len(site.paths) == 8)
     say("set", "max_time=1ms")
     assert "Reached max_time" in process.communicate(timeout=100)[0]
