@@ -55,4 +55,4 @@ class Addon:
         for output in outputs:
             name, place = _PIPELINES[output]
             install(settings, "ITEM_PIPELINES", f"crawlerproject.pipelines.{name}", place)
-        install(settings, "EXTENSIONS", "crawlerproject.extensions.limits.TimeLimit", 0)
+        install(settings, "EXTENSIONS", "crawlerproject.extensions.limits.Limits", 0)

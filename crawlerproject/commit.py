@@ -57,6 +57,9 @@ class Committer:
     def is_full(self) -> bool:
         return 0 < self.workspace.steering.options.max_storage <= self._full_at
 
+    def declare_full(self) -> None:
+        self._full_at = self.workspace.steering.options.max_storage
+
     def submit(self, visit: Visit) -> None:
         if self.failed:
             return

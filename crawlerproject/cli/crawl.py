@@ -10,6 +10,8 @@ from crawlerproject.options import OPTIONS, parse_options
 from crawlerproject.options.scalars import switch
 from crawlerproject.wording import shown
 
+_COMPONENT_LISTS = ("ADDONS", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS")
+
 
 def run_crawl(argv: list[str]) -> int:
     arguments, given_settings = parse_crawl_arguments(argv)
@@ -40,6 +42,10 @@ def _checked_setting(name: str, text: str, default: object) -> object:
     """Scrapy reads a setting only when it needs it, and answers a bad one with a traceback."""
     if name == "LOG_LEVEL":
         return parse_options({"log_level": text})["log_level"]
+    if name == "LOG_FILE" and text:
+        from crawlerproject.workspace import require_writable_log
+
+        require_writable_log(text)
     if any(option.setting == name for option in OPTIONS.values()):
         return text
     try:
@@ -52,4 +58,17 @@ def _checked_setting(name: str, text: str, default: object) -> object:
     except (ValueError, TypeError):
         wanted = "a JSON object" if isinstance(default, Mapping) else f"a value like {default}"
         raise UsageError(f"{name}: {shown(text)} is not {wanted}") from None
+    if name in _COMPONENT_LISTS:
+        _require_classes(name, dict(json.loads(text)))
     return text
+
+
+def _require_classes(name: str, places: Mapping[str, object]) -> None:
+    from scrapy.utils.misc import load_object
+
+    for path, place in places.items():
+        try:
+            if place is not None:
+                load_object(path)
+        except (ImportError, NameError, ValueError) as error:
+            raise UsageError(f"{name}: cannot load {shown(path)}: {error}") from None

@@ -1,4 +1,4 @@
-"""The limit on a run's time. The frontier holds those on pages, and the commit that on storage."""
+"""Limits that need watching as time passes. The frontier holds those on pages."""
 
 import time
 from typing import Self
@@ -7,9 +7,10 @@ from scrapy.crawler import Crawler
 
 from crawlerproject import run as run_signals
 from crawlerproject.run import Run
+from crawlerproject.spool import SPILL_BYTES
 
 
-class TimeLimit:
+class Limits:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         crawler.signals.connect(self._check, run_signals.ticked)
@@ -22,3 +23,16 @@ class TimeLimit:
         run = Run.of(self._crawler)
         if 0 < run.options.max_time <= time.time() - run.started:
             run.stop("max_time")
+        if run.options.max_storage and not run.outputs.isdisjoint(("files", "warc")):
+            _cut_what_cannot_fit(run)
+
+
+def _cut_what_cannot_fit(run: Run) -> None:
+    """The commit would turn such a download away, but only after all of it had taken up the disk."""
+    under_way = run.outfitter.downloads() if run.outfitter else []
+    for capture in under_way:
+        if capture.received > SPILL_BYTES and capture.abort is not None:
+            room = run.options.max_storage - run.frontier.totals().get("bytes", 0)
+            if capture.received > room:
+                run.committer.declare_full()
+                capture.cancel()

@@ -89,7 +89,8 @@ class Progress:
 
     def _snapshot(self, now: float) -> Snapshot:
         run = self._run
-        received = self._received + (run.outfitter.bytes_under_way if run.outfitter else 0)
+        under_way = run.outfitter.downloads() if run.outfitter else []
+        received = self._received + sum(capture.received for capture in under_way)
         while len(self._history) > 1 and self._history[1][0] < now - _RATE_SECONDS:
             self._history.popleft()
         then, fetched_then, received_then = self._history[0]

@@ -1,5 +1,6 @@
 """Give each request of the generic spider its identity, its limits and its capture."""
 
+import logging
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -14,6 +15,7 @@ from crawlerproject.answers.follow import linking_page, spelling_of
 from crawlerproject.answers.selection import is_selective, judge_head
 from crawlerproject.download.capture import Capture
 from crawlerproject.download.cookies import CookieJar
+from crawlerproject.frontier.model import Flag
 from crawlerproject.run import Run
 from crawlerproject.spiders.guard import AddressGuard
 from crawlerproject.spiders.identity import base_headers, referer_for
@@ -21,6 +23,8 @@ from crawlerproject.steering.secrets import insecure_twin
 from crawlerproject.urls.normal import origin_of, split_url
 from crawlerproject.urls.scope import folder_of
 from crawlerproject.visit import Visit
+
+logger = logging.getLogger(__name__)
 
 # When a run stops, downloads get this long to end by themselves. The rest return to the queue.
 GRACE_SECONDS = 1.0
@@ -49,6 +53,7 @@ class Outfitter:
         workspace, settings = run.workspace, run.crawler.settings
         self._guard = AddressGuard(run.steering)
         self._header_origins = frozenset(run.frontier.read_list("header_origins"))
+        self._moved_to: set[str] = set()
         self.headers = base_headers(run.options.user_agent)
         if settings.getpriority("DEFAULT_REQUEST_HEADERS"):
             self.headers |= settings.getdict("DEFAULT_REQUEST_HEADERS")
@@ -61,11 +66,9 @@ class Outfitter:
         self._cancel_at: float | None = None
         run.crawler.signals.connect(self._cancel_if_stopping, run_signals.ticked)
 
-    @property
-    def bytes_under_way(self) -> int:
-        return sum(
-            capture.received for request, capture in self._captures.items() if request in self._run.visits
-        )
+    def downloads(self) -> list[Capture]:
+        """Those of the requests that the engine has in hand."""
+        return [capture for request, capture in self._captures.items() if request in self._run.visits]
 
     def request_for(self, visit: Visit) -> Request:
         entry, options = visit.entry, self._run.options
@@ -93,6 +96,8 @@ class Outfitter:
         origin = f"{parts.scheme}://{parts.host}"
         if options.headers and {origin, insecure_twin(origin)} & self._header_origins:
             request.headers.update(dict(options.headers))
+        elif options.headers and visit.entry.flags & Flag.START and visit.entry.hops:
+            self._warn_of_move(origin)
         for name, value in self.headers.items():
             request.headers.setdefault(name, value)
         request.meta.setdefault("download_timeout", options.timeout)
@@ -108,6 +113,14 @@ class Outfitter:
         if visit.claim is not None and visit.claim.paced:
             capture.on_sent = partial(run.frontier.sent, visit.claim)
         return capture
+
+    def _warn_of_move(self, origin: str) -> None:
+        if origin not in self._moved_to:
+            self._moved_to.add(origin)
+            logger.warning(
+                "A start URL leads to %s, which gets none of the `headers`. If it should, start there.",
+                origin,
+            )
 
     def outfit_own(self, request: Request, visit: Visit) -> None:
         """The same for a request that other code made. Its `cookies` join the crawl's."""

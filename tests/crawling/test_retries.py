@@ -46,6 +46,13 @@ def test_retry_after_pauses_its_host_and_no_other(serve, crawl):
     assert out.reasons() == {}
 
 
+def test_a_long_pause_is_announced_on_the_terminal(serve, crawl):
+    site = serve({"/": page("busy"), "/busy": Reply(status=429, headers={"Retry-After": 600})})
+    process = crawl.start(site.url())
+    said = next(line for line in process.stdout if line.startswith("warning"))
+    assert said == f"warning: Pausing {site.host} for 600 s, as it asks\n"
+
+
 def test_a_cut_off_body_is_retried_and_never_stored_as_complete(serve, crawl):
     cut = Raw(b"HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Length: 100\r\n\r\nhalf")
     site = serve({"/": page("once", "always"), "/once": in_turn(cut, "whole"), "/always": cut})

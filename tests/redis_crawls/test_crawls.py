@@ -206,6 +206,7 @@ def test_a_failover_that_loses_writes_loses_no_page(guarded_pair, serve, team):
 def test_a_waiting_worker_is_fed_in_every_format_and_ends_when_redis_is_emptied(server, serve, team):
     site = serve({"*": page(), "/a/": page("/a/next", "/elsewhere"), "/form/find": page("/form/found")})
     team.assemble(server.url, 1, wait=True)
+    wait_until(lambda: "waiting for URLs: 0 done" in team.outs[0].log)
     post = {"url": site.url("/form/find"), "method": "post", "q": "é &", "meta": {"ticket": 7}}
     malformed = [b"\xff", "", "no url", '{"url": ', '{"meta": {}}', json.dumps(post | {"method": "GET /x"})]
     malformed += [json.dumps(post | {"meta": 3}), f"http://me:hunter2@{site.host}/", '{"url":' * 5000]

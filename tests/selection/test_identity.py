@@ -86,6 +86,14 @@ def test_secrets_reach_only_their_host_and_are_asked_for_again(serve, crawl, tmp
     assert b"proxy-secret" not in archive and b"Proxy-Authorization" not in archive
 
 
+def test_a_start_url_that_moves_leaves_its_headers_behind_and_says_so(serve, crawl):
+    new = serve({"/": page()}, host="127.0.0.2")
+    old = serve({"/": redirect(new.url())})
+    out = crawl(old.url(), headers="X-Token: one")
+    assert (sent(old, "X-Token"), sent(new, "X-Token")) == ({"/": "one"}, {"/": None})
+    assert out.stderr.count(f"leads to {new.origin}, which gets none of the `headers`") == 1
+
+
 def test_cookies_live_on_in_the_folder_until_a_header_takes_their_place(serve, crawl, tmp_path):
     site = serve({"/": Reply(page("/a"), headers={"Set-Cookie": "session=renewed"}), "/a": page("/b")})
     site.routes["/b"] = page()

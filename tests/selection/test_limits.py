@@ -2,9 +2,10 @@
 
 import random
 import threading
+import time
 
 from tests.support.crawl import crawler
-from tests.support.site import Reply, page, redirect
+from tests.support.site import Raw, Reply, page, redirect
 
 MANY = {"concurrency": 16, "per_host": 16}
 NUMBERED = [f"/p{number}" for number in range(30)]
@@ -62,6 +63,25 @@ def test_max_storage_is_filled_and_never_passed(serve, crawl):
     assert out.reasons() == {}
     assert len(out.files()) == len(site.routes)
     assert sorted(out.archived()) == sorted(map(site.url, [*site.routes, "/robots.txt"]))
+
+
+def test_a_download_that_outgrows_max_storage_is_cut_and_stays_queued(serve, crawl):
+    sent = []
+
+    def film(hit):
+        yield b"HTTP/1.1 200 OK\r\nContent-Type: video/mp4\r\nContent-Length: 2000000000\r\n\r\n"
+        for megabyte in range(2000):
+            sent.append(megabyte)
+            time.sleep(0.01)
+            yield bytes(1_000_000)
+
+    site = serve({"/": page("film.mp4"), "/film.mp4": lambda hit: Raw(film(hit))})
+    out = crawl(site.url(), max_storage="10MB")
+    assert 10 <= len(sent) < 1000
+    assert out.reasons(site) == {"/film.mp4": "max_storage"}
+    assert stored_bytes(out) < 100_000
+    site.routes["/film.mp4"] = Reply(b"a shorter cut", type="video/mp4")
+    assert b"a shorter cut" in crawl(max_storage=0).files().values()
 
 
 def test_max_queue_skips_and_counts_until_it_is_raised(serve, crawl):

@@ -143,6 +143,8 @@ def test_bad_usage_is_one_line(tmp_path):
         (["crawl", "-s", "LOG_LEVEL=loud"], "log_level"),
         (["crawl", "-s", "COOKIES_ENABLED=maybe"], "COOKIES_ENABLED"),
         (["crawl", "-s", "EXTENSIONS=x"], "not a JSON object"),
+        (["crawl", "-s", 'ITEM_PIPELINES={"crawlerproject.pipelines.Warc": 1}'], "cannot load"),
+        (["crawl", "-s", f"LOG_FILE={tmp_path}/no/log"], "cannot write to"),
         (["status", tmp_path, "--jsno"], "did you mean --json?"),
         (["status", "--job", "x"], "both `redis` and `job`"),
         (["export", tmp_path, tmp_path / "b"], "merging needs --out"),
