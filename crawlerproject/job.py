@@ -20,7 +20,8 @@ from crawlerproject.steering.explain import explain
 from crawlerproject.steering.judge import PriorityFunction
 from crawlerproject.steering.live import Steering
 from crawlerproject.urls.normal import parse_start_url, split_credentials
-from crawlerproject.urls.priority import Rule, check_regex, make_rule
+from crawlerproject.urls.priority import Rule, make_rule
+from crawlerproject.urls.regexes import check_regex
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler

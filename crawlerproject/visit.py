@@ -10,7 +10,7 @@ from crawlerproject.reasons import Reason, code_of
 
 if TYPE_CHECKING:
     from crawlerproject.exchange import Exchange
-    from crawlerproject.extract.reading import Reading
+    from crawlerproject.extract.links import Reading
 
 
 class Result(NamedTuple):

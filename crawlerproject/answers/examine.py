@@ -6,7 +6,8 @@ from urllib.parse import quote_from_bytes
 from crawlerproject.bounds import MAX_PARSE_BYTES, MAX_SITEMAP_BYTES
 from crawlerproject.exchange import Exchange
 from crawlerproject.extract.links import Link, Reading
-from crawlerproject.extract.reading import read, sniff
+from crawlerproject.extract.reading import read
+from crawlerproject.extract.sniffing import sniff
 from crawlerproject.frontier.model import Flag, State
 from crawlerproject.reasons import Reason
 from crawlerproject.urls.normal import resolve

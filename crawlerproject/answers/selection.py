@@ -1,7 +1,7 @@
 """Which files to keep: the `types`, `suffixes`, `min_size` and `max_size` options."""
 
 from crawlerproject.bounds import MAX_PARSE_BYTES
-from crawlerproject.extract.reading import sniff
+from crawlerproject.extract.sniffing import sniff
 from crawlerproject.frontier.model import Entry, Flag
 from crawlerproject.options import Options
 from crawlerproject.reasons import Reason

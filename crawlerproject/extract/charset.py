@@ -10,8 +10,6 @@ import webencodings
 
 from crawlerproject.extract.tags import attribute_values, scan_tags
 
-__all__ = ["decode", "decode_css", "decode_html", "html_encoding"]
-
 # The standard's prescan stops at 1024 bytes, but browsers start again when they meet a later declaration.
 _PRESCAN_BYTES = 64 * 1024
 _GUESS_BYTES = 64 * 1024

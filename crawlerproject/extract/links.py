@@ -8,8 +8,6 @@ from crawlerproject import bounds
 from crawlerproject.reasons import Reason
 from crawlerproject.urls.normal import URL_PADDING, resolve, split_url
 
-__all__ = ["Link", "Reading"]
-
 MAX_TEXT_LENGTH = 200
 
 # These name nothing that a server holds.

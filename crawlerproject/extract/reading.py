@@ -11,11 +11,8 @@ from crawlerproject.extract.listing import read_listing
 from crawlerproject.extract.page import read_page
 from crawlerproject.extract.places import refresh_url
 from crawlerproject.extract.sitemap import read_sitemap
-from crawlerproject.extract.sniffing import sniff
 from crawlerproject.reasons import Reason
 from crawlerproject.urls.normal import URL_PADDING
-
-__all__ = ["Reading", "read", "sniff"]
 
 logger = logging.getLogger(__name__)
 

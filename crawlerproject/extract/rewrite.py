@@ -16,8 +16,6 @@ from crawlerproject.extract.page import MAX_INNER_DOCUMENTS, is_xml
 from crawlerproject.extract.tags import Tag, attribute_values, scan_attributes, scan_tags
 from crawlerproject.urls.normal import FETCHED_SCHEMES, URL_PADDING, resolve
 
-__all__ = ["rewrite_css", "rewrite_html"]
-
 Replace = Callable[[str], str]
 # Start, end, and the text that takes their place.
 _Edit = tuple[int, int, str]

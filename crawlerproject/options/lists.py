@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from crawlerproject.errors import UsageError
 from crawlerproject.options import scalars
 from crawlerproject.urls.media import guess_type, suffix_of
-from crawlerproject.urls.priority import check_regex, parse_domain
+from crawlerproject.urls.priority import parse_domain
+from crawlerproject.urls.regexes import check_regex
 from crawlerproject.wording import did_you_mean, shown
 
 OUTPUTS = ("sitemap", "files", "content", "warc")

@@ -11,6 +11,6 @@ def recover(folder: Folder, db: Database) -> None:
     for draft in (*folder.path.glob(".*.part"), *folder.warc.glob(".*.part")):
         draft.unlink()
     if folder.warc.exists():
-        from crawlerproject.outputs.warc import writer
+        from crawlerproject.outputs.warc import store
 
-        writer.recover(folder, db)
+        store.recover(folder, db)

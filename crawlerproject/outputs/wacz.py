@@ -21,8 +21,6 @@ from crawlerproject.outputs.warc.workspace import workspace
 from crawlerproject.spool import CHUNK_BYTES
 from crawlerproject.version import __version__
 
-__all__ = ["write_wacz"]
-
 # A viewer fetches one gzipped block of the index for a look-up, and finds it through index.idx.
 _LINES_PER_BLOCK = 1000
 

@@ -15,8 +15,6 @@ from crawlerproject.extract.text import PageText, check_mode
 from crawlerproject.parsers.process import PIPE_BYTES, ParserProcess
 from crawlerproject.parsers.worker import LINKS_MODE, Answer, Detail, request_prefix
 
-__all__ = ["ParserFailure", "ParserPool"]
-
 _MAX_DEFAULT_PROCESSES = 8
 _MAX_PAGES_AHEAD = 32
 _WARM_UP_SECONDS = 60.0

@@ -1,7 +1,5 @@
 """File suffixes and media types, the same on every machine."""
 
-__all__ = ["guess_type", "is_file_suffix", "suffix_matches", "suffix_of", "type_matches"]
-
 _PAGE_TYPES = {"text/html": "html htm shtml", "application/xhtml+xml": "xhtml xht"}
 
 _FILE_TYPES = {

@@ -9,17 +9,6 @@ from ada_url import URL, join_url
 
 from crawlerproject.errors import UsageError
 
-__all__ = [
-    "FETCHED_SCHEMES",
-    "Parts",
-    "normal_form",
-    "origin_of",
-    "parse_start_url",
-    "resolve",
-    "split_credentials",
-    "split_url",
-]
-
 FETCHED_SCHEMES = frozenset({"http", "https", "ftp", "ftps"})
 
 # What the URL standard strips from both ends of a reference.

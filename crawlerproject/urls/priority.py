@@ -9,8 +9,6 @@ from crawlerproject.errors import UsageError
 from crawlerproject.urls.regexes import check_regex
 from crawlerproject.wording import did_you_mean, shown
 
-__all__ = ["KINDS", "Rule", "RuleSet", "check_regex", "make_rule", "parse_domain", "parse_rules"]
-
 KINDS = ("regex", "domain", "hostname", "scheme")
 
 _SCHEMES = ("http", "https", "ftp", "ftps")

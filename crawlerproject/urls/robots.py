@@ -16,8 +16,6 @@ from protego import Protego
 from crawlerproject import bounds
 from crawlerproject.urls.normal import split_url
 
-__all__ = ["RobotsRules", "product_token"]
-
 _TOKEN = re.compile(r"[A-Za-z0-9_-]*")
 _COMPATIBLE = re.compile(r"(?i)\bcompatible;\s*(?!MSIE\b)([A-Za-z0-9_-]+)")
 # With the misspellings, and the missing colon, that search engines forgive.

@@ -19,7 +19,8 @@ from crawlerproject.outputs.check import check_folder
 from crawlerproject.outputs.warc import store
 from crawlerproject.outputs.warc.content import archived_content
 from crawlerproject.outputs.warc.index import write_index
-from crawlerproject.outputs.warc.writer import WarcSink, recover
+from crawlerproject.outputs.warc.store import recover
+from crawlerproject.outputs.warc.writer import WarcSink
 from crawlerproject.spool import SPILL_BYTES, Spool
 from crawlerproject.visit import Visit
 from tests.support.replay import pywb, read_index

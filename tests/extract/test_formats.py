@@ -5,7 +5,8 @@ import gzip
 import pytest
 
 from crawlerproject import bounds
-from crawlerproject.extract.reading import read, sniff
+from crawlerproject.extract.reading import read
+from crawlerproject.extract.sniffing import sniff
 
 URLS = ["http://h/a?x=1&y=2", "http://h/b"]
 SITEMAP = b"""<?xml version="1.0"?><!-- <loc>http://h/no</loc> -->

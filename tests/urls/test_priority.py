@@ -4,7 +4,8 @@ import pytest
 
 from crawlerproject.bounds import MAX_PRIORITY
 from crawlerproject.errors import UsageError
-from crawlerproject.urls.priority import Rule, RuleSet, check_regex, make_rule, parse_rules
+from crawlerproject.urls.priority import Rule, RuleSet, make_rule, parse_rules
+from crawlerproject.urls.regexes import check_regex
 
 RULES = """
 domain example.com 3

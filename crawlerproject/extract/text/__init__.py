@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-__all__ = ["MODES", "PageText", "check_mode", "extract_text"]
-
 MODES = ("main", "fast", "all")
 
 

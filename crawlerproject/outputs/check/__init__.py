@@ -11,8 +11,6 @@ from crawlerproject.outputs.check.tables import check_tables
 from crawlerproject.outputs.check.warcs import check_warcs
 from crawlerproject.outputs.warc.store import Progress
 
-__all__ = ["CheckReport", "check_folder"]
-
 
 def check_folder(folder: Folder, db: Database, progress: Progress) -> CheckReport:
     """Judge what `db` has committed, and change nothing."""

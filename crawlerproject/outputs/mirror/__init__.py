@@ -14,8 +14,6 @@ from crawlerproject.outputs.mirror.pages import rewrite_links, write_front_page
 from crawlerproject.outputs.warc.store import Progress, Sources
 from crawlerproject.outputs.warc.workspace import workspace
 
-__all__ = ["write_mirror"]
-
 _NOTICE = "This folder is a mirror made by crawlerproject. Exporting to it again replaces all of it.\n"
 
 

@@ -20,8 +20,6 @@ from crawlerproject.outputs.warc.surt import request_query
 from crawlerproject.version import __version__
 from crawlerproject.visit import Visit
 
-__all__ = ["WarcSink", "recover"]
-
 # A smaller body takes less room than a reference to it.
 LEAST_REVISITED_BYTES = 256
 
