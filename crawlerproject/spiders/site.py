@@ -121,18 +121,22 @@ class SiteSpider(Spider):
         answer = visit.exchanges[-1] if visit.exchanges else exchange_from(request, response)
         classify(visit, answer, next(iter(response.headers.getlist("Location")), None))
         select(run.options, visit)
-        if (
-            visit.is_page
-            and visit.entry.is_file
-            and visit.claim
-            and not run.frontier.count_as_page(visit.claim)
-        ):
+        try:
+            self._take_in(visit)
+        except STORAGE_ERRORS as error:
+            run.fail(error)  # left to Scrapy, a full disk would be logged once for each page in hand
+        else:
+            yield CrawlItem.of(visit)
+
+    def _take_in(self, visit: Visit) -> None:
+        run = self._run
+        is_unexpected_page = visit.is_page and visit.entry.is_file
+        if is_unexpected_page and visit.claim and not run.frontier.count_as_page(visit.claim):
             visit.decline(Reason.MAX_PAGES)
         read_links(visit)
         self._follower.follow(visit)
         # Only now, so that an urgent link on this page is the very next request.
         run.release(visit)
-        yield CrawlItem.of(visit)
 
     def _on_failure(self, failure: Failure) -> Iterator[Any]:
         run, error = self._run, failure.value

@@ -28,6 +28,7 @@ STEPS = [
     (f"{WARC}.close", 1, "before"),
     ("crawlerproject.outputs.tables.as_text", 50, "before"),
 ]
+QUEUEING_LINKS = ("crawlerproject.steering.admission:Admission.follow", 1, "before")
 
 
 def run_with_fault(story, out, step, fault):
@@ -67,11 +68,11 @@ def test_power_fails_at_each_step_of_the_commit(story, tmp_path):
 
 
 def test_the_disk_is_full_at_each_step_of_the_commit(story, tmp_path):
-    for step in STEPS:
+    for step in [QUEUEING_LINKS, *STEPS]:
         done = run_with_fault(story, tmp_path, step, "full")
         assert done.returncode == 1, (step, done.stderr)
         assert done.stderr.splitlines()[-1].startswith(f"error: cannot write to {tmp_path}: No space left")
-        assert "Traceback" not in done.stderr
+        assert "Traceback" not in done.stderr and done.stderr.count("error:") == 1
         story.assert_nothing_half_written(tmp_path)
     crawler(*story.words(tmp_path))
     story.assert_whole(tmp_path)
