@@ -1,6 +1,7 @@
 """The Scrapy scheduler over the frontier."""
 
 import asyncio
+from collections import deque
 from typing import Self
 
 from scrapy import Request, Spider, signals
@@ -22,9 +23,6 @@ from crawlerproject.visit import Visit
 
 __all__ = ["FrontierScheduler"]
 
-# Claims that end without a request, before the event loop gets a turn.
-_MOST_DROPS = 100
-
 
 class FrontierScheduler(BaseScheduler):
     """Hands out the best URL whose host is ready, and acknowledges it only once all is stored."""
@@ -36,6 +34,8 @@ class FrontierScheduler(BaseScheduler):
         self._requests = RequestStore(self._run)
         self._observer = Observer.of(self._run)
         self._alarm: asyncio.TimerHandle | None = None
+        # The engine asks until it gets None, without a pause, so all that it will take is claimed at once.
+        self._round: deque[Claim] | None = None
         # AutoThrottle works through Scrapy's own slots, so whoever turns it on keeps them.
         self._own_slot = not crawler.settings.getbool("AUTOTHROTTLE_ENABLED")
         self._set_slots = frozenset(crawler.settings.getdict("DOWNLOAD_SLOTS"))
@@ -100,23 +100,31 @@ class FrontierScheduler(BaseScheduler):
 
     def _next_request(self) -> Request | None:
         run = self._run
-        if run.is_stopping or len(run.connections) >= run.options.concurrency:
+        if run.is_stopping:
             return None
-        run.steering.refresh()
-        if not self._is_held_back():
-            for _ in range(_MOST_DROPS):
-                claim = self._frontier.claim()
-                if claim is None:
-                    self._wake_in(self._frontier.seconds_to_wait())
-                    break
-                if request := self._start(claim):
-                    return request
-            else:
-                self._wake_in(0)
+        if self._round is None:
+            self._round = self._claim_round()
+        while self._round:
+            if request := self._start(self._round.popleft()):
+                return request
+            self._wake_in(0)  # its place is free again
+        self._round = None
         if not run.connections:
             # Nothing is under way, so the commit may be all that the crawl waits for.
             run.committer.hurry()
         return None
+
+    def _claim_round(self) -> deque[Claim]:
+        run = self._run
+        if len(run.connections) < run.options.concurrency:
+            run.steering.refresh()
+        room = run.options.concurrency - len(run.connections)
+        if room <= 0 or self._is_held_back():
+            return deque()
+        claims = self._frontier.claim_many(room)
+        if len(claims) < room:
+            self._wake_in(self._frontier.seconds_to_wait())
+        return deque(claims)
 
     def _is_held_back(self) -> bool:
         run = self._run

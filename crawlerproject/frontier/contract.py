@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 from crawlerproject.frontier.model import Changes, Claim, Entry, Outcome, Policy, Row, State
@@ -61,6 +62,10 @@ class Frontier(ABC):
         A page is claimed only while the finished pages (and documents) plus all unfinished page
         claims stay under `max_pages` (and `max_docs`).
         """
+
+    def claim_many(self, most: int) -> list[Claim]:
+        """What `claim` gives until it gives None, or `most` times. A backend may do that in one step."""
+        return list(islice(iter(self.claim, None), most))
 
     @abstractmethod
     def seconds_to_wait(self) -> float | None:

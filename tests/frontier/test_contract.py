@@ -38,6 +38,20 @@ def test_order_is_priority_then_rank_then_arrival_across_hosts(frontier):
     assert frontier.is_finished()
 
 
+def test_claiming_many_keeps_the_order_and_every_limit(frontier):
+    frontier.set_policy(Policy(per_host=2, max_pages=4))
+    frontier.add([entry(f"{host}{n}", host, rank=n) for host in "abc" for n in range(3)])
+    frontier.add([entry("file", "d", is_file=True, rank=5), entry("urgent", "a", priority=1)])
+
+    def keys(most):
+        return [claim.entry.key for claim in frontier.claim_many(most)]
+
+    assert keys(3) == ["urgent", "a0", "b0"]
+    assert keys(10) == ["c0", "file"]
+    assert keys(10) == []
+    assert frontier.counts()[State.CLAIMED] == 5
+
+
 def test_an_entry_comes_back_whole(frontier):
     whole = Entry("k é", "u", "h", True, 6, 1, 2, 3, "p", "s", -4, 5, 6, None, '{"a": "\\u0000"}')
     frontier.add([whole])

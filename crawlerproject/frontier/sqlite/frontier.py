@@ -14,6 +14,7 @@ from crawlerproject.frontier.sqlite.rows import ENTRY_COLUMNS, entry_from
 
 _IN_ORDER = """FROM urls INDEXED BY queue WHERE state = 0 AND host = ? AND is_file = ?
                ORDER BY priority DESC, rank, id LIMIT 1"""
+_FIRST_ROW = f"SELECT id, attempts, {ENTRY_COLUMNS} {_IN_ORDER}"
 
 
 class SqliteFrontier(SqliteQueue):
@@ -58,18 +59,26 @@ class SqliteFrontier(SqliteQueue):
                 self._review(host)
 
     def claim(self) -> Claim | None:
+        return next(iter(self.claim_many(1)), None)
+
+    def claim_many(self, most: int) -> list[Claim]:
         self._catch_up()
-        while choice := self._board.best(time.monotonic(), self._pages_left() > len(self._page_claims)):
-            host, kind = choice
-            with self.db.writing():
-                query = f"SELECT id, attempts, {ENTRY_COLUMNS} {_IN_ORDER}"
-                row = self.db.execute(query, (host.name, kind)).fetchone()
+        claims: list[Claim] = []
+        if self._best_queue() is None:
+            return claims  # without waiting for the write lock
+        with self.db.writing():
+            while len(claims) < most and (choice := self._best_queue()):
+                host, kind = choice
+                row = self.db.execute(_FIRST_ROW, (host.name, kind)).fetchone()
                 if row is not None:
                     self.db.execute("UPDATE urls SET state = 2 WHERE id = ?", (row[0],))
                 self._read_head(host, kind)
-            if row is not None:
-                return self._start_claim(host, row)
-        return None
+                if row is not None:
+                    claims.append(self._start_claim(host, row))
+        return claims
+
+    def _best_queue(self) -> tuple[Host, int] | None:
+        return self._board.best(time.monotonic(), self._pages_left() > len(self._page_claims))
 
     def _start_claim(self, host: Host, row: Sequence[Any]) -> Claim:
         claim = self._claims[row[0]] = Claim(row[0], entry_from(row[2:]), row[1])
