@@ -8,6 +8,8 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.utils.asyncgen import as_async_generator
+from scrapy.utils.defer import aiter_errback
 
 _UNLIMITED = 1 << 30
 
@@ -69,6 +71,20 @@ def around_downloader_output(crawler: Crawler, wrapper: Callable[[Any, Request, 
 def see_responses_first(crawler: Crawler, process_response: Callable[..., Awaitable[Response]]) -> None:
     """Add a step before every downloader middleware's. No signal tells of a cached answer that early."""
     crawler.engine.downloader.middleware.methods["process_response"].appendleft(process_response)
+
+
+def take_output_in_turn(crawler: Crawler) -> None:
+    """With CONCURRENT_ITEMS at 1, spare each response the two tasks and the queue that Scrapy gives it."""
+    scraper = crawler.engine.scraper
+
+    async def in_turn(result: Any, request: Request, response: Any) -> None:
+        async for output in aiter_errback(
+            as_async_generator(result), scraper.handle_spider_error, request, response
+        ):
+            await scraper._process_spidermw_output_async(output, response)
+
+    if scraper.concurrent_items == 1:
+        scraper.handle_spider_output_async = in_turn  # type: ignore[method-assign]
 
 
 def on_item_start(crawler: Crawler, callback: Callable[[], None]) -> None:

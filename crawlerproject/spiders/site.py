@@ -4,11 +4,12 @@ import inspect
 from collections.abc import AsyncIterator, Iterator
 from typing import Any, Self
 
-from scrapy import Request, Spider
+from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
+from crawlerproject import compat
 from crawlerproject import run as run_signals
 from crawlerproject.answers.examine import classify, read_links
 from crawlerproject.answers.follow import Follower
@@ -72,7 +73,12 @@ class SiteSpider(Spider):
         spider._follower = Follower(run.workspace.admission, run.workspace.catalog)
         configure(crawler.settings, run, is_subclass=cls is not SiteSpider)
         crawler.signals.connect(spider._follow_nearer, run_signals.ticked)
+        if cls is SiteSpider:
+            crawler.signals.connect(spider._shorten_scraping, signals.spider_opened)
         return spider
+
+    def _shorten_scraping(self) -> None:
+        compat.take_output_in_turn(self.crawler)
 
     async def start(self) -> AsyncIterator[Any]:
         """The start URLs are in the frontier already."""
