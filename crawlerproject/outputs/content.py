@@ -36,14 +36,13 @@ class _Document(NamedTuple):
     def metadata_file(self) -> str:
         return f"content/metadata/{self.name}.json"
 
-    def with_metadata(self, **changes: Any) -> "_Document":
-        return self._replace(metadata=_encoded(json.loads(self.metadata) | changes))
-
-    def pointing_at(self, owner: "_Document") -> "_Document":
+    def pointing_at(self, owner: "_Document", metadata: dict[str, Any] | None = None) -> "_Document":
         """This document with its text in `owner`'s file, which may be its own."""
         is_owner = owner.key == self.key
         first = None if is_owner else json.loads(owner.metadata)["url"]
-        return self._replace(has_text=is_owner).with_metadata(text_file=owner.text_file, duplicate_of=first)
+        pointer = {"text_file": owner.text_file, "duplicate_of": first}
+        metadata = metadata or json.loads(self.metadata)
+        return self._replace(has_text=is_owner, metadata=_encoded(metadata | pointer))
 
 
 def _encoded(metadata: dict[str, Any]) -> str:
@@ -81,10 +80,9 @@ class ContentSink(Sink):
         if old is not None and old.fingerprint != fingerprint:
             self._withdraw(visit, old)
         name = document_name(visit.entry.url, key)
-        metadata = metadata | {"fingerprint": fingerprint}
-        document = _Document(key, name, fingerprint, False, len(text), _encoded(metadata))
+        document = _Document(key, name, fingerprint, False, len(text), "{}")
         owner = self._owner(fingerprint)
-        document = document.pointing_at(owner or document)
+        document = document.pointing_at(owner or document, metadata | {"fingerprint": fingerprint})
         assert visit.document is not None
         visit.document.file = (owner or document).text_file
         if owner is None:

@@ -63,6 +63,7 @@ class FileSink(Sink):
         """A folder keeps its name; a file in its way (`/blog` before `/blog/post`) takes a number."""
         holder = self._holder(name)
         if holder is not None and holder.key is None:
+            self._batch[holder.folded] = holder  # so that its other files need no query
             return
         if holder is not None and holder.key is not None:
             new_name = self._free_name(holder.name)
