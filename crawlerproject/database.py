@@ -15,6 +15,8 @@ BUSY_SECONDS = 60
 
 
 class Database(sqlite3.Connection):
+    path: Path
+
     @contextmanager
     def writing(self, *, durable: bool = False) -> Iterator[None]:
         """One transaction, or a part of the open one. Only a durable one is sure to survive power loss."""
@@ -49,6 +51,10 @@ class Database(sqlite3.Connection):
         """The first column of the first row, or None."""
         row = self.execute(query, parameters).fetchone()
         return None if row is None else row[0]
+
+    def connect_again(self) -> "Database":
+        """Another connection to the same file. It sees only what is committed."""
+        return connect(self.path)
 
 
 def stored_format(path: Path) -> int | None:
@@ -110,6 +116,7 @@ def connect(path: Path) -> Database:
         check_same_thread=False,
         factory=Database,
     )
+    db.path = path.absolute()
     try:
         refuse_newer(path, db.value("PRAGMA user_version"))
         db.executescript(

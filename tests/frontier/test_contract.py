@@ -38,6 +38,17 @@ def test_order_is_priority_then_rank_then_arrival_across_hosts(frontier):
     assert frontier.is_finished()
 
 
+def test_reranking_a_queue_of_several_steps_misses_nothing(frontier, monkeypatch):
+    monkeypatch.setattr("crawlerproject.frontier.sqlite.queue.STEP", 100)
+    frontier.add([entry(str(n), f"h{n % 7}") for n in range(1250)])
+    moved = [n for n in range(1250) if not 300 <= n < 600 and n]  # whole steps stay as they are
+
+    changes = frontier.reprioritise(lambda url, sponsor_url, base: (base, int(url) * (int(url) in moved)))
+
+    assert changes == Changes(moved=len(moved))
+    assert drain(frontier)[: len(moved)] == [str(n) for n in reversed(moved)]
+
+
 def test_claiming_many_keeps_the_order_and_every_limit(frontier):
     frontier.set_policy(Policy(per_host=2, max_pages=4))
     frontier.add([entry(f"{host}{n}", host, rank=n) for host in "abc" for n in range(3)])

@@ -5,8 +5,10 @@ import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import closing
 from typing import Any
 
+from crawlerproject.database import Database
 from crawlerproject.frontier.contract import Judgement, Ranking
 from crawlerproject.frontier.model import Changes, Entry, Flag, Policy, State
 from crawlerproject.frontier.sqlite.rows import ENTRY_COLUMNS, REPLACE_ENTRY, entry_from, values_of
@@ -98,7 +100,7 @@ class SqliteQueue(SqliteSharedState):
     ) -> Changes:
         tally: Counter[str] = Counter()
         states = "0, 1, 2, 5" if excluded_too else "0, 1, 2"
-        for rows in self._steps(f"state, {ENTRY_COLUMNS}", f"state IN ({states})", keys):
+        for rows in _steps(self.db, f"state, {ENTRY_COLUMNS}", f"state IN ({states})", keys):
             # Judging happens outside the transaction, and alike rows change in one statement.
             orders: defaultdict[tuple[int, int, int], list[int]] = defaultdict(list)
             verdicts: list[tuple[str | None, int]] = []
@@ -126,24 +128,23 @@ class SqliteQueue(SqliteSharedState):
         return Changes(**tally)
 
     def reprioritise(self, ranking: Ranking) -> Changes:
-        """SQLite writes one step in a thread while Python ranks the next."""
+        """SQLite writes one step in a thread while a second connection reads the next and Python ranks it."""
         from concurrent.futures import ThreadPoolExecutor
 
-        moved, free_since = 0, -math.inf
-        changed: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
-        hosts: set[str] = set()
-        with ThreadPoolExecutor(1) as thread:
-            for rows in self._steps("host, url, sponsor_url, base_priority, priority", "state <= 2"):
-                writing = thread.submit(self._write_priorities, changed, hosts, free_since)
-                changed, hosts = defaultdict(list), set()
+        moved = 0
+        with closing(self.db.connect_again()) as reader, ThreadPoolExecutor(1) as thread:
+            writing = thread.submit(lambda: -math.inf)
+            for rows in _steps(reader, "host, url, sponsor_url, base_priority, priority", "state <= 2"):
+                changed: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
+                hosts = set()
                 for row_id, host, url, sponsor_url, base_priority, priority in rows:
                     new = ranking(url, sponsor_url, base_priority)
                     if new != (base_priority, priority):
                         changed[new].append(row_id)
                         hosts.add(host)
                         moved += new[1] != priority
-                free_since = writing.result()
-        self._write_priorities(changed, hosts, free_since)
+                writing = thread.submit(self._write_priorities, changed, hosts, writing.result())
+            writing.result()
         return Changes(moved)
 
     def _write_priorities(
@@ -154,8 +155,9 @@ class SqliteQueue(SqliteSharedState):
             return free_since
         time.sleep(max(free_since + _LOCK_BREAK - time.monotonic(), 0))
         with self.db.writing():
+            # OR FAIL spares SQLite a statement journal: an error undoes the whole transaction anyway.
             self.db.executemany(
-                """UPDATE urls SET base_priority = ?, priority = ?
+                """UPDATE OR FAIL urls SET base_priority = ?, priority = ?
                    WHERE id IN (SELECT value FROM json_each(?))""",
                 [(*new, json.dumps(ids)) for new, ids in changed.items()],
             )
@@ -199,19 +201,6 @@ class SqliteQueue(SqliteSharedState):
             self._queues_changed(hosts)
         return hosts.total()
 
-    def _steps(
-        self, columns: str, condition: str, keys: Collection[str] | None = None
-    ) -> Iterator[list[Any]]:
-        select = f"SELECT id, {columns} FROM urls WHERE {condition}"
-        if keys is not None:
-            query = f"{select} AND key IN (SELECT value FROM json_each(?))"
-            yield self.db.execute(query, (json.dumps(list(keys)),)).fetchall()
-            return
-        last = 0
-        while rows := self.db.execute(f"{select} AND id > ? ORDER BY id LIMIT {STEP}", (last,)).fetchall():
-            last = rows[-1][0]
-            yield rows
-
     def _room(self) -> float:
         if not self.policy.max_queue:
             return math.inf
@@ -221,3 +210,17 @@ class SqliteQueue(SqliteSharedState):
     def _queues_changed(self, hosts: Iterable[str]) -> None:
         query = "INSERT OR IGNORE INTO changed_hosts SELECT value FROM json_each(?)"
         self.db.execute(query, (json.dumps(list(hosts)),))
+
+
+def _steps(
+    db: Database, columns: str, condition: str, keys: Collection[str] | None = None
+) -> Iterator[list[Any]]:
+    select = f"SELECT id, {columns} FROM urls WHERE {condition}"
+    if keys is not None:
+        query = f"{select} AND key IN (SELECT value FROM json_each(?))"
+        yield db.execute(query, (json.dumps(list(keys)),)).fetchall()
+        return
+    last = 0
+    while rows := db.execute(f"{select} AND id > ? ORDER BY id LIMIT {STEP}", (last,)).fetchall():
+        last = rows[-1][0]
+        yield rows
