@@ -77,9 +77,12 @@ def run(home: Path, runs: int) -> None:
     # Inputs are made here: memory freed after making them would hide what the work takes.
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         for kind, (make, _) in KINDS.items():
+            bodies = [make(scale) for scale in SCALES]
+            # The sizes take turns, so that a slow spell of the machine does not fall on one of them alone.
+            rounds = [[pool.apply(cost, (kind, body)) for body in bodies] for _ in range(runs)]
             costs = [
-                (len(body), *sorted(pool.apply(cost, (kind, body)) for _ in range(runs))[runs // 2])
-                for body in map(make, SCALES)
+                (len(body), *sorted(measured)[runs // 2])
+                for body, *measured in zip(bodies, *rounds, strict=True)
             ]
             for (size, few, small), (_, most, large) in itertools.pairwise(costs):
                 claim(
