@@ -18,7 +18,7 @@ __all__ = ["main"]
 # The module of each command, and its line of help.
 _COMMANDS = {
     "crawl": ("crawl", "crawl a site, or resume a crawl"),
-    "get": ("get", "print the main text of a page as Markdown"),
+    "get": ("get.command", "print the main text of a page as Markdown"),
     "links": ("links", "check the links of a site or of a folder of HTML"),
     "login": ("login", "log in to a site, and save the session for a crawl"),
     "status": ("inspect", "show counts, hosts and workers"),

@@ -12,15 +12,11 @@ import pycurl
 from scrapy.settings import BaseSettings
 
 from crawlerproject.core.options.ca_file import read_ca_file
+from crawlerproject.download.authorities import trust_options, usual_authorities
 from crawlerproject.errors import UsageError
 
 _Options = list[tuple[int, Any]]
 
-_SYSTEM_BUNDLES = (
-    "/etc/ssl/certs/ca-certificates.crt",
-    "/etc/pki/tls/certs/ca-bundle.crt",
-    "/etc/ssl/cert.pem",
-)
 # Scrapy's names, with libcurl's values for the oldest and for the newest version to allow.
 _VERSIONS = {
     "TLSv1.0": (pycurl.SSLVERSION_TLSv1_0, pycurl.SSLVERSION_MAX_TLSv1_0),
@@ -49,7 +45,7 @@ def tls_options(settings: BaseSettings) -> _Options:
     options += [] if verifies else [(pycurl.SSL_CIPHER_LIST, _ANY_STRENGTH)]
     options += _cipher_options(settings["DOWNLOADER_CLIENT_TLS_CIPHERS"])
     if verifies:
-        return options + _trust_options(*_usual_authorities())
+        return options + trust_options(*usual_authorities())
     checks = (pycurl.SSL_VERIFYPEER, pycurl.SSL_VERIFYHOST)
     proxy_checks = (pycurl.PROXY_SSL_VERIFYPEER, pycurl.PROXY_SSL_VERIFYHOST)
     return options + [(check, 0) for check in checks + proxy_checks]
@@ -82,38 +78,19 @@ def _cipher_options(ciphers: str | None) -> _Options:
     return [(pycurl.SSL_CIPHER_LIST, ciphers)]
 
 
-def _trust_options(file: str | None, folder: str | None) -> _Options:
-    options: _Options = [(pycurl.CAINFO, file), (pycurl.CAPATH, folder)]
-    return [*options, (pycurl.PROXY_CAINFO, file), (pycurl.PROXY_CAPATH, folder)]
-
-
-def _usual_authorities() -> tuple[str | None, str | None]:
-    """A file or a folder, never both: with both, libcurl parses the file again for each connection."""
-    if file := os.environ.get("SSL_CERT_FILE"):
-        return file, None
-    if folder := os.environ.get("SSL_CERT_DIR"):
-        return None, folder
-    for file in (*_SYSTEM_BUNDLES, ssl.get_default_verify_paths().cafile):
-        if file and os.path.isfile(file):
-            return file, None
-    import certifi
-
-    return certifi.where(), None
-
-
 class CaBundle:
     """The usual authorities and those in the user's `ca_file`, in the one file that libcurl takes."""
 
     def __init__(self, ca_file: str, scratch: Path | None = None) -> None:
         certificates = read_ca_file(ca_file).encode()
-        usual, folder = _usual_authorities()
+        usual, folder = usual_authorities()
         descriptor, name = tempfile.mkstemp(prefix="authorities-", dir=scratch)
         weakref.finalize(self, Path(name).unlink, missing_ok=True)
         with open(descriptor, "wb") as bundle:
             bundle.write(certificates)
             if usual and os.path.isfile(usual):
                 bundle.write(Path(usual).read_bytes())
-        self.options = _trust_options(name, folder)
+        self.options = trust_options(name, folder)
 
 
 @cache

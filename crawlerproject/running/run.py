@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 
 from crawlerproject.assembly import check_options
+from crawlerproject.core.model.exchange import Exchange
 from crawlerproject.core.options import gather_options
 from crawlerproject.core.utils.interrupts import interruptible
 from crawlerproject.crawling.opening import NotForOneProcess, open_workspace
@@ -22,11 +23,12 @@ def run_crawl(
     display: Display,
     heading: str | None = None,
     on_open: Callable[[Workspace], None] = lambda workspace: None,
+    downloaded: Mapping[str, Exchange] | None = None,
 ) -> Summary:
     """Crawl as the options say. They are given by name, and win over Scrapy's `settings`.
 
     Progress and warnings go to `display`. They begin with `heading`, or else with the folder's name.
-    `on_open` is called before the first request.
+    `on_open` is called before the first request. `downloaded` has responses that need no request again.
     A run that fails has the error in its summary. Raises CrawlError if the crawl cannot start, and
     KeyboardInterrupt if a second stop signal abandons it.
     """
@@ -37,6 +39,8 @@ def run_crawl(
     # Workers need not wait while their supervisor imports Scrapy, unless it has settings to check.
     if settings or not plan.wants_workers:
         process = SiteProcess(settings, given.get("out"))
+        if downloaded:
+            process.reuse(downloaded)
         try:
             with interruptible():
                 workspace = open_workspace(plan, partial(open_shared_frontier, settings))

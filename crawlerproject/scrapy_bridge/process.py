@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from crawlerproject.core.model.exchange import Exchange
 from crawlerproject.core.options import OPTIONS, parse_options
 from crawlerproject.core.options.scalars import switch
 from crawlerproject.core.utils.wording import shown
@@ -18,8 +19,10 @@ if TYPE_CHECKING:
 
 # By this argument a caller hands the generic spider a crawl that it has opened itself.
 WORKSPACE_ARGUMENT = "crawlerproject_workspace"
+DOWNLOADED_ATTRIBUTE = "crawlerproject_downloaded"
 _COMPONENT_LISTS = ("ADDONS", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS")
 _SPIDER = "crawlerproject.spiders.SiteSpider"
+_EARLIER_DOWNLOADS = "crawlerproject.scrapy_bridge.earlier_downloads.EarlierDownloads"
 _PROGRESS = "crawlerproject.extensions.progress.Progress"
 
 
@@ -53,6 +56,12 @@ class SiteProcess:
         from scrapy.settings import SETTINGS_PRIORITIES
 
         self.crawler.settings.setdict(values, SETTINGS_PRIORITIES["cmdline"] + 1)
+
+    def reuse(self, downloaded: Mapping[str, Exchange]) -> None:
+        """Take these responses in place of the first download of their URLs."""
+        setattr(self.crawler, DOWNLOADED_ATTRIBUTE, dict(downloaded))
+        middlewares = self.crawler.settings.getdict("DOWNLOADER_MIDDLEWARES")
+        self.override(DOWNLOADER_MIDDLEWARES=middlewares | {_EARLIER_DOWNLOADS: 999})
 
     def run(
         self, workspace: Workspace, build_progress: Callable[[], object], *, handles_signals: bool = True

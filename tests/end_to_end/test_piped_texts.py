@@ -2,10 +2,11 @@
 
 import json
 import subprocess
+import sys
 
 from tests.support.crawl import CRAWLER, crawler, environment
 from tests.support.dynamic_sites import prose
-from tests.support.site import Reply, page, redirect
+from tests.support.site import Reply, in_turn, page, redirect
 
 
 def test_get_prints_each_text_in_order_and_names_the_failures(serve, tmp_path):
@@ -22,6 +23,30 @@ def test_get_prints_each_text_in_order_and_names_the_failures(serve, tmp_path):
     assert done.stdout.index(prose(3)) < done.stdout.index("## Part") < done.stdout.index(prose(2))
     assert done.stderr == f"error: {site.url('/gone')}: http_error: 404 Not Found\n"
     assert "/next" not in site.paths and list(tmp_path.iterdir()) == []
+
+
+def test_get_needs_no_scrapy_for_a_plain_page_and_prints_what_a_crawl_would(serve):
+    site = serve({"/": f"<h1>Part</h1><p>{prose(1)} <a href=/next>Next</a>"})
+    program = "import sys; from crawlerproject.cli import main; main(); sys.exit('scrapy' in sys.modules)"
+    command = [sys.executable, "-c", program, "get", site.url()]
+    done = subprocess.run(command, env=environment(), capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout == crawler("get", site.url(), "--render=auto").stdout
+
+
+def test_a_crawl_that_takes_over_from_get_repeats_no_request(serve):
+    site = serve({"/": redirect("/a", **{"Set-Cookie": "seen=1"}), "/b": prose(1)})
+    site.routes["/a"] = Reply("<meta http-equiv=refresh content='0; url=/b'>")
+    assert prose(1) in crawler("get", site.url()).stdout
+    assert [hit.path for hit in site.hits] == ["/robots.txt", "/", "/a", "/b"]
+    assert site.hits[-1].headers["Cookie"] == "seen=1"
+
+
+def test_get_obeys_the_wait_that_its_first_request_was_told(serve):
+    site = serve({"/": in_turn(Reply(status=503, headers={"Retry-After": "2"}), prose(1))})
+    assert crawler("get", site.url()).stdout == f"{prose(1)}\n"
+    first, second = (hit.time for hit in site.hits if hit.path == "/")
+    assert second - first >= 2
 
 
 def test_lines_are_those_of_the_export_and_a_resumed_run_has_them_all(serve, crawl, tmp_path):

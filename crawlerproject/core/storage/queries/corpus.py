@@ -50,8 +50,8 @@ def texts_between(db: Database, after: int, last: int) -> list[tuple[int, str]]:
     return db.execute(query, (after, last)).fetchall()
 
 
-def text_file_at(db: Database, key_of: Callable[[str], str], url: str) -> tuple[str | None, str | None]:
-    """The file with the text that a URL leads to through its redirects, or else why there is none."""
+def text_file_at(db: Database, key_of: Callable[[str], str], url: str) -> tuple[str, str | None, str | None]:
+    """The URL that a URL leads to through its redirects, and its text's file or else why there is none."""
     query = """SELECT json_extract(metadata, '$.text_file'), redirect_url,
                        coalesce(reason, (SELECT value FROM notes WHERE name = 'left_because:' || host))
                 FROM urls LEFT JOIN results USING (key) LEFT JOIN documents USING (key) WHERE key = ?"""
@@ -60,4 +60,4 @@ def text_file_at(db: Database, key_of: Callable[[str], str], url: str) -> tuple[
         if target is None or reason is not None:
             break
         url = target
-    return name, reason
+    return url, name, reason

@@ -1,0 +1,1 @@
+"""`crawler get`: print the text of a few pages."""
