@@ -22,6 +22,7 @@ from crawlerproject.features.rendering.browser.locate import find_browser
 from crawlerproject.features.rendering.browser.messages import RenderError
 from crawlerproject.features.rendering.login.by_form import FormLogin
 from crawlerproject.features.rendering.login.by_hand import log_in_by_hand
+from crawlerproject.features.rendering.login.relay import Relay
 from crawlerproject.features.rendering.login.window import Session, Settings, open_window
 
 _PASSWORD = "CRAWL_PASSWORD"
@@ -39,6 +40,7 @@ def run_login(argv: list[str]) -> None:
     if not session.values:
         raise CrawlError("the site has set no cookie and stored nothing, so there is no login to save")
     made = {"url": url, "user": flags.user, "user-agent": flags.user_agent}
+    made |= {"ca-file": options.ca_file, "client-cert": options.client_cert, "client-key": options.client_key}
     text = login_json(*session, {name: value for name, value in made.items() if value})
     if target.exists() and not target.is_file():
         target.write_text(text, "utf-8")
@@ -71,6 +73,9 @@ def _read_arguments(argv: list[str]) -> tuple[Namespace, Options]:
     parser.add_argument("--user-agent", metavar="TEXT", help="for a site that ties the session to it")
     parser.add_argument("--proxy", metavar="URL", help="connect through this proxy")
     parser.add_argument("--verify-tls", action=BooleanOptionalAction, help="verify certificates (on)")
+    parser.add_argument("--ca-file", metavar="FILE", help="trust these certificates too, for the URL's host")
+    parser.add_argument("--client-cert", metavar="FILE", help="show this PEM certificate to the URL's host")
+    parser.add_argument("--client-key", metavar="FILE", help="its key, if that is in another file")
     flags, words = parser.read(argv)
     if len(words) != 1:
         parser.error("give one URL: the site's, or its login page's")
@@ -111,9 +116,16 @@ def _settings(flags: Namespace, options: Options) -> Settings:
         raise UsageError("there is no display for a window: give --user NAME, or log in on another machine")
     # A form is filled in under the crawl's name, since some sites tie the session to it.
     is_named = (flags.user or flags.user_agent) and options.user_agent != "firefox"
-    return Settings(
-        program, not flags.user, options.user_agent if is_named else None, options.proxy, options.verify_tls
-    )
+    name = options.user_agent if is_named else None
+    return Settings(program, not flags.user, name, options.proxy, options.verify_tls, _relay(options))
+
+
+def _relay(options: Options) -> Relay | None:
+    if not (options.ca_file or options.client_cert or options.client_key):
+        return None
+    from crawlerproject.download.single import SingleSender  # which loads Scrapy
+
+    return Relay(options.url[0], SingleSender(options).send)
 
 
 def _password(user: str) -> str:

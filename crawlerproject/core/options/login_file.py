@@ -49,7 +49,7 @@ def read_login(path: str) -> Login:
 def renewal_command(path: str, made: Mapping[str, Any]) -> str:
     flags = [
         word
-        for name in ("user", "user-agent")
+        for name in ("user", "user-agent", "ca-file", "client-cert", "client-key")
         if isinstance(made.get(name), str)
         for word in (f"--{name}", made[name])
     ]

@@ -13,7 +13,7 @@ from crawlerproject.crawling.commit import Committer
 from crawlerproject.crawling.tracker import AttemptTracker
 from crawlerproject.crawling.workspace import Workspace
 from crawlerproject.errors import CrawlError
-from crawlerproject.features.rendering.browser.messages import MAX_BODY_BYTES, Reply
+from crawlerproject.features.rendering.browser.messages import MAX_BODY_BYTES, Reply, header_fields
 
 CACHE_BYTES = 48 << 20
 _BYTES_PER_REPLY = 2048
@@ -27,12 +27,6 @@ def reply_from(exchange: Exchange) -> Reply | None:
     if exchange.truncated or exchange.content.size > MAX_BODY_BYTES:
         return None
     return Reply(exchange.status, header_fields(parse_head(exchange.head) or Head()), exchange.content.read())
-
-
-def header_fields(head: Head) -> list[tuple[str, str]]:
-    return [
-        (name.decode("latin-1"), one.decode("latin-1")) for name, all in head.fields.items() for one in all
-    ]
 
 
 class HeldResponses:

@@ -2,16 +2,19 @@
 
 import json
 import shlex
+import ssl
 import stat
 import subprocess
 from urllib.parse import parse_qs
 
 import pytest
 
+from crawlerproject.core.options.login_file import read_login
 from tests.support.browser import chromium, chromium_path
 from tests.support.crawl import crawler, start_crawler
 from tests.support.secrets import leaks
 from tests.support.site import Reply, page, redirect, wait_until
+from tests.support.tls import Authority
 
 PASSWORD = "seven larches & 1 oak"
 SHELL = """<!doctype html><title>Notes</title><div id="app"></div><script>
@@ -122,6 +125,27 @@ def test_a_refusal_is_quoted_and_saves_nothing(members, tmp_path):
     done = log_in(members.url(), "--save", tmp_path / "a.json", "--user", "ann", password="hunter2", status=1)
     assert "did not log ann in" in done.stderr and "That was not the word" in done.stderr
     assert members.paths.count("/enter") == 1 and not (tmp_path / "a.json").exists()
+
+
+def test_only_the_urls_host_sees_a_client_certificate(members, serve, crawl, tmp_path):
+    authority = Authority(tmp_path)
+
+    def demanding():
+        context = authority.server_context()
+        context.verify_mode = ssl.CERT_REQUIRED
+        context.load_verify_locations(authority.file)
+        return context
+
+    other, pem, file = serve({"*": ""}, tls=demanding()), tmp_path / "ann.pem", tmp_path / "a.json"
+    site = serve(dict(members.routes), tls=demanding())
+    site.routes["/door"] += f"<img src=/away><script src={other.url('/a.js')}></script>"
+    site.routes["/away"] = redirect(other.url("/b.png"))
+    authority.certificate("ann@example.test").private_key_and_cert_chain_pem.write_to_path(pem)
+    log_in(site.url(), "--save", file, "--user", "ann", "--client-cert", pem, "--ca-file", authority.file)
+    assert "/away" in site.paths and other.paths == []
+    assert f"--client-cert {pem}" in read_login(str(file)).renewal
+    out = crawl(site.url(), login=file, client_cert=pem, ca_file=authority.file)
+    assert list(out.files().values()) == [b"For members"]
 
 
 def test_the_user_logs_in_by_hand_and_playwright_shares_the_file(members, crawl, tmp_path):

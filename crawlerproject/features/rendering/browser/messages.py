@@ -3,6 +3,8 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
+from crawlerproject.core.wire.head import Head
+
 # Larger messages do not reliably pass the DevTools pipe.
 MAX_BODY_BYTES = 20 << 20
 DOES_NOT_START = "does not start"
@@ -76,6 +78,12 @@ class Reply(NamedTuple):
         is_html = any(name.lower() == "content-type" and "html" in value for name, value in self.headers)
         is_page = self.status == 200 and is_html and b"<title" in self.body[:2048].lower()
         return is_page or self.status in (403, 429) or self.status >= 500
+
+
+def header_fields(head: Head) -> list[tuple[str, str]]:
+    return [
+        (name.decode("latin-1"), one.decode("latin-1")) for name, all in head.fields.items() for one in all
+    ]
 
 
 # The page is left waiting. If its request failed, it would show an error, which is no content of the site.

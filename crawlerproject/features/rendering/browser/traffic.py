@@ -112,7 +112,7 @@ class PageTraffic:
 
     def _on_request(self, params: Params) -> None:
         sent, kind, name = params["request"], params["resourceType"], params["requestId"]
-        body = b"".join(b64decode(part.get("bytes", "")) for part in sent.get("postDataEntries", ()))
+        body = body_of(sent)
         policy, is_from_frame = sent.get("referrerPolicy", ""), params.get("frameId") != self._frame
         request = PageRequest(sent["url"], sent["method"], sent["headers"], body, kind, policy, is_from_frame)
         request = request._replace(is_after_click=self.has_clicked)
@@ -158,20 +158,28 @@ class PageTraffic:
             self.fail(error)
 
     def _reply(self, name: str, reply: Reply | None) -> None:
-        if reply is None or not 200 <= reply.status < 600:
-            self._connection.send("Fetch.failRequest", self._session, requestId=name, errorReason="Failed")
-            return
-        dropped = _DROPPED_HEADERS if reply.sets_cookies else _DROPPED_HEADERS | {"set-cookie"}
-        # In binary form, Chromium takes the headers as a server sent them and refuses none.
-        fields = (
-            f"{key}: {value}" for key, value in (_NO_FORMS, *reply.headers) if key.lower() not in dropped
-        )
-        self._connection.send(
-            "Fetch.fulfillRequest",
-            self._session,
-            requestId=name,
-            responseCode=reply.status,
-            responsePhrase=_PHRASES.get(reply.status, "Unknown"),
-            binaryResponseHeaders=b64encode("\0".join(fields).encode("latin-1", "replace")).decode(),
-            body=b64encode(reply.body).decode(),
-        )
+        if reply is not None:
+            dropped = _DROPPED_HEADERS if reply.sets_cookies else _DROPPED_HEADERS | {"set-cookie"}
+            kept = (field for field in reply.headers if field[0].lower() not in dropped)
+            reply = reply._replace(headers=[_NO_FORMS, *kept])
+        method, params = answer_to(name, reply)
+        self._connection.send(method, self._session, **params)
+
+
+def body_of(request: Params) -> bytes:
+    return b"".join(b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", ()))
+
+
+def answer_to(request_id: str, reply: Reply | None) -> tuple[str, Params]:
+    """The command that gives a paused request its response, or makes it fail."""
+    if reply is None or not 200 <= reply.status < 600:
+        return "Fetch.failRequest", {"requestId": request_id, "errorReason": "Failed"}
+    # In binary form, Chromium takes the headers as a server sent them and refuses none.
+    fields = "\0".join(f"{name}: {value}" for name, value in reply.headers)
+    return "Fetch.fulfillRequest", {
+        "requestId": request_id,
+        "responseCode": reply.status,
+        "responsePhrase": _PHRASES.get(reply.status, "Unknown"),
+        "binaryResponseHeaders": b64encode(fields.encode("latin-1", "replace")).decode(),
+        "body": b64encode(reply.body).decode(),
+    }

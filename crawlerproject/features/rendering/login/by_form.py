@@ -91,7 +91,9 @@ class FormLogin:
             raise CrawlError(f"{url} does not respond") from None
         self._frame = result["frameId"]
         if (error := result.get("errorText")) and not (self._challenges or "HTTP_RESPONSE_CODE" in error):
-            raise CrawlError(f"cannot open {url}: {error}")
+            cause = (self._window.relay and self._window.relay.failure) or error
+            hint = ". It wants a certificate: give --client-cert" if "CLIENT_AUTH" in cause else ""
+            raise CrawlError(f"cannot open {url}: {cause}{hint}")
         return await self._settled(Sight("about:blank"))
 
     async def _send(self, form: Sight) -> Sight:

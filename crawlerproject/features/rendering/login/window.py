@@ -10,6 +10,7 @@ from crawlerproject.core.urls.normal import split_url
 from crawlerproject.core.urls.scope import registered_domain
 from crawlerproject.features.rendering.browser.devtools import CommandError, Connection, Params
 from crawlerproject.features.rendering.browser.process import OWN_CALLS_OFF, BrowserProcess
+from crawlerproject.features.rendering.login.relay import Relay
 
 _FLAGS = ("--remote-debugging-pipe", "--no-startup-window", "--no-first-run", "--no-default-browser-check")
 _HEADLESS = ("--headless", "--disable-gpu", "--disable-dev-shm-usage", "--window-size=1280,1024")
@@ -27,6 +28,7 @@ class Settings(NamedTuple):
     user_agent: str | None  # None for the browser's own
     proxy: str | None
     verify_tls: bool
+    relay: Relay | None = None
 
 
 class Session(NamedTuple):
@@ -43,8 +45,8 @@ class Session(NamedTuple):
 class Window:
     """`session` is that of its first tab, for `Connection`."""
 
-    def __init__(self, connection: Connection, url: str) -> None:
-        self.connection = connection
+    def __init__(self, connection: Connection, url: str, relay: Relay | None) -> None:
+        self.connection, self.relay = connection, relay
         self.session = ""
         self._url = url
         self._sessions: dict[str, str] = {}  # by target
@@ -107,7 +109,9 @@ async def open_window(settings: Settings, url: str) -> AsyncIterator[Window]:
     flags += [] if settings.verify_tls else ["--ignore-certificate-errors"]
     browser = await BrowserProcess.start(settings.program, settings.user_agent, flags)
     try:
-        window = Window(browser.connection, url)
+        window = Window(browser.connection, url, settings.relay)
+        if settings.relay is not None:
+            await settings.relay.attach(browser.connection)
         await window.open_tab()
         yield window
     finally:

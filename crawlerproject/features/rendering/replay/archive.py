@@ -10,8 +10,12 @@ from crawlerproject.core.storage.warc.content import response_at
 from crawlerproject.core.storage.warc.request_query import RequestQuery, request_query
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.errors import CrawlError
-from crawlerproject.features.rendering.browser.messages import MAX_BODY_BYTES, PageRequest, Reply
-from crawlerproject.features.rendering.held import header_fields
+from crawlerproject.features.rendering.browser.messages import (
+    MAX_BODY_BYTES,
+    PageRequest,
+    Reply,
+    header_fields,
+)
 from crawlerproject.features.rendering.replay.matching import Target
 
 _CACHED_REPLIES, _MOST_CACHED_BYTES = 100, 1 << 20
