@@ -13,6 +13,7 @@ from crawlerproject.crawling.filters import filter_headers, has_filters
 from crawlerproject.crawling.follow import LinkFollower
 from crawlerproject.crawling.outcome import has_content, has_succeeded
 from crawlerproject.crawling.parts import Crawl
+from crawlerproject.crawling.shutdown import STORAGE_ERRORS
 from crawlerproject.errors import Stopping
 
 # From a response's headers and length to a reason to end the download now, and the size to end it at.
@@ -66,14 +67,21 @@ class Chain:
         options = self._config.options
         return partial(filter_headers, options, entry) if has_filters(options) else None
 
-    async def examine(self, attempt: Attempt) -> None:
-        """Parse an analysed response once, and show it to each feature until one refuses or requeues it."""
+    async def examine(self, attempt: Attempt, *, may_follow: bool) -> None:
+        """Parse an analysed response once, and show it to each feature until one refuses or requeues it.
+
+        `may_follow` is false if a subclass of the spider decides whether its links are followed.
+        """
         try:
             await self._crawl.parser.parse(attempt)
             for on_response in self._each("on_response"):
                 if (verdict := await on_response(attempt)) is not None:
                     self._apply(attempt, verdict)
-                    break
+                    return
+            follow = partial(self._follow_early, attempt, may_follow)
+            for on_accepted in self._each("on_accepted"):
+                if self._apply(attempt, await on_accepted(attempt, follow)) is not None:
+                    return
         except Stopping:
             self._apply(attempt, Requeue())
 
@@ -139,6 +147,11 @@ class Chain:
 
     def propagate_shorter_paths(self) -> None:
         self._follower.propagate_shorter_paths()
+
+    def _follow_early(self, attempt: Attempt, may_follow: bool) -> None:
+        if may_follow:
+            with self._crawl.shutdown.failing_on(*STORAGE_ERRORS):
+                self.follow(attempt)
 
     def _each(self, name: str) -> list[Any]:
         """The step of that name, of each feature that has one."""

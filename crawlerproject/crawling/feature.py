@@ -1,6 +1,6 @@
 """What a feature can do. It overrides the steps that it needs, and `assembly.py` lists it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from crawlerproject.core.model.attempt import Attempt, Prepared, Retry
@@ -65,6 +65,10 @@ class Feature:
 
     async def on_response(self, attempt: Attempt) -> Verdict:
         """The response is analysed and parsed, and its links are not queued yet."""
+        return None
+
+    async def on_accepted(self, attempt: Attempt, follow: Callable[[], None]) -> Verdict:
+        """No feature has objected. For slow work, before which `follow` lets the crawl go on to the links."""
         return None
 
     async def on_failure(self, attempt: Attempt, reason: str) -> Verdict:

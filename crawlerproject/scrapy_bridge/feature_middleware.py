@@ -11,6 +11,7 @@ from crawlerproject.download.errors import Failed, reason_of
 from crawlerproject.download.reconstruct import response_from
 from crawlerproject.scrapy_bridge.requests.keys import requeued
 from crawlerproject.scrapy_bridge.runtime import CrawlRuntime
+from crawlerproject.scrapy_bridge.scrapy_settings import is_ours
 
 
 class FeatureMiddleware:
@@ -23,6 +24,7 @@ class FeatureMiddleware:
         runtime = CrawlRuntime.of(crawler)
         self._attempts, self._chain = runtime.crawl.tracker.in_engine, runtime.chain
         self._processor, self._mode = runtime.processor, runtime.mode
+        self._is_own_spider = is_ours(crawler.spidercls)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -44,7 +46,7 @@ class FeatureMiddleware:
         self._processor.on_response(attempt, request, response, is_crawled=self._mode.is_crawled(request))
         if attempt.entry.request is not None:  # a subclass's own request, with its own logic
             return response
-        await self._chain.examine(attempt)
+        await self._chain.examine(attempt, may_follow=self._is_own_spider)
         return requeued(request) if attempt.is_deferred else response
 
     async def process_exception(self, request: Request, exception: Exception) -> Request | None:

@@ -22,6 +22,7 @@ from crawlerproject.features.rendering.evidence import (
     PassedPage,
     Sample,
     hooks_of,
+    is_ending,
     is_large,
     is_spot_check,
     template_of,
@@ -84,7 +85,7 @@ class RenderChoice:
         self._passed = PassedPages(frontier.state, generation)
         self._here: Recent[str, _Family] = Recent(5000)
         self._scripts: Recent[str, Sequence[bytes]] = Recent(10)  # by family
-        self._has_news = True
+        self._has_news, self._has_seen_end = True, False
         self._dice = random.Random()
 
     @asynccontextmanager
@@ -94,6 +95,7 @@ class RenderChoice:
         signs: ScriptSigns,
         body: Spool,
         is_data_idle: Callable[[Evidence], Awaitable[bool]],
+        on_wait: Callable[[], None],
     ) -> AsyncIterator[bool]:
         """Whether the page is to be rendered, which is then done within this."""
         family = self._family(entry, signs)
@@ -105,6 +107,7 @@ class RenderChoice:
                 signs, here.running, is_large=large, is_named=is_named
             )
         ) == Choice.WAIT:
+            on_wait()
             await here.sample_ended.wait()
         if choice == Choice.PASS_OVER and not await is_data_idle(self.evidence(entry, signs)):
             choice = Choice.RENDER
@@ -149,6 +152,15 @@ class RenderChoice:
         if evidence.is_gaining > was_gaining or evidence.is_proved(signs) > was_proved:
             # Not only at the end, which a crawl with a limit never comes to.
             self._repeat(family, evidence.owed(self._passed.of(family), self._dice))
+
+    def catch_up_if_ending(self) -> None:
+        """Once, so that the audit runs beside the last pages and not after them."""
+        if self._has_news and self._here and not self._has_seen_end:
+            counts = self._frontier.inspector.counts()
+            left = counts[State.QUEUED] + counts[State.WAITING]
+            self._has_seen_end = is_ending(counts[State.DONE], left)
+            if self._has_seen_end:
+                self.catch_up()
 
     def catch_up(self) -> None:
         """Queue again the pages that gains have called for since they were passed over, or else an audit."""

@@ -23,6 +23,8 @@ _PAGES_PER_GAIN = 50
 # A template with this many gains keeps the browser for good.
 _ENOUGH_GAINS = 5
 _PAGES_PER_AUDITED_PAGE, _LARGEST_AUDIT = 500, 50
+_GROWTH_PER_AUDIT = 1.5
+_MOST_LAST_PAGES = 150
 _SMALL_PAGE = 50_000
 _MOST_PATTERNS, _MOST_IDLE_ANSWERS = 3, 50
 _ITEMS_PER_GAIN, _MOST_SEEN, _MOST_TRAITS, _MOST_TEMPLATES = 32, 2000, 600, 100
@@ -78,7 +80,7 @@ class Evidence:
     seen: list[int] = field(default_factory=list)  # their items, the latest last
     rendered: dict[str, int] = field(default_factory=dict)  # pages, by template
     gains: dict[str, list[list[int]]] = field(default_factory=dict)  # by template: the items of each
-    audited: int = 0  # pages, since the last gain
+    audited: int = 0  # how many pages the audit drew from, if there was one since the last gain
     patterns: dict[str, list[Pattern]] = field(default_factory=dict)  # of idle data, by a template's hooks
     idle_answers: list[str] = field(default_factory=list)
 
@@ -99,6 +101,8 @@ class Evidence:
             if self.is_gaining:
                 return Choice.RENDER
             return Choice.WAIT if template in map(template_of, running) else Choice.SAMPLE
+        if is_large and running and not self.dry:
+            return Choice.WAIT  # the result may spare it
         hooks = [hook for hook in signs.hooks if hook not in self.tried and (not is_large or is_named(hook))]
         if self._is_untried(hooks, *(one.hooks for one in running)):
             return Choice.SAMPLE
@@ -184,16 +188,15 @@ class Evidence:
         return pages
 
     def audit(self, passed: Sequence[PassedPage], dice: random.Random) -> list[PassedPage]:
-        """Once since the last gain: random pages, of all and of the templates that had no sample."""
-        if self.audited:
+        """Random pages, of all and of the templates that had no sample. Again after a gain, or many more."""
+        if len(passed) <= self.audited * _GROWTH_PER_AUDIT:
             return []
+        self.audited = len(passed)
         size = max(1, self.patience // 2, min(len(passed) // _PAGES_PER_AUDITED_PAGE, _LARGEST_AUDIT))
         passed = [page for page in passed if not page.is_large] or passed
         unseen = [page for page in passed if page.template not in self.rendered]
         draws = (passed, size), (unseen, min(size, _IDLE_LAYOUTS))
-        drawn = {page: None for pool, most in draws for page in dice.sample(pool, min(most, len(pool)))}
-        self.audited = len(drawn)
-        return list(drawn)
+        return list({page: None for pool, most in draws for page in dice.sample(pool, min(most, len(pool)))})
 
     def _pages_due(self, template: str) -> float:
         """How many more pages of the template the gains so far call for."""
@@ -209,6 +212,11 @@ class Evidence:
 def is_large(size: int, recent: Sequence[int]) -> bool:
     """Among the latest pages of its family. The browser's time grows with a page's size."""
     return size > _SMALL_PAGE and size > 2 * sorted(recent)[len(recent) // 4]
+
+
+def is_ending(done: int, left: int) -> bool:
+    """Whether an audit would miss little if it began now. In a small crawl, that is only at its end."""
+    return done > _MOST_LAST_PAGES and left <= min(done // 4, _MOST_LAST_PAGES)
 
 
 def is_spot_check(passed: int) -> bool:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -39,6 +39,8 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+_LINKS_OF_WHOLE_PAGE = 20
+
 
 class Rendering(Feature):
     """Gives a page that needs a browser its rendered form, in place of the served one."""
@@ -66,6 +68,8 @@ class Rendering(Feature):
         self._renderer: Renderer | None = None
         self._unavailable: str | None = None  # why no page can be rendered
         self._visits: set[asyncio.Task[Visit]] = set()
+        self._aside: set[Attempt] = set()
+        self._gone_ahead: Attempt | None = None
 
     async def before_request(self, attempt: Attempt) -> Verdict:
         """A file that a rendered page has loaded is not requested again."""
@@ -84,15 +88,54 @@ class Rendering(Feature):
             return None
         if signs is None or not self._is_a_choice(attempt, signs):
             return await self._render(attempt, signs)
+        if self._gone_ahead is None and self._may_go_ahead(attempt, signs):
+            self._gone_ahead = attempt
+            return None
+        return await self._render_if_chosen(attempt, signs, lambda: None)
+
+    async def on_accepted(self, attempt: Attempt, follow: Callable[[], None]) -> Verdict:
+        if attempt is not self._gone_ahead:
+            return None
+        assert attempt.page is not None and attempt.page.script_signs is not None
+        return await self._render_if_chosen(attempt, attempt.page.script_signs, follow)
+
+    def _may_go_ahead(self, attempt: Attempt, signs: ScriptSigns) -> bool:
+        """Whether the other features may judge it as it was served, and its links need not wait for it.
+
+        A start page with text and many links is neither junk nor a wall. With a login, its
+        scripts may yet mark a link as an action.
+        """
+        assert attempt.page is not None
+        is_whole = signs.need < Need.LIKELY and len(attempt.page.links) >= _LINKS_OF_WHOLE_PAGE
+        is_open = not (self._config.stored.is_logged_in or attempt.page.has_password_field)
+        return bool(attempt.entry.flags & Flag.START) and is_whole and is_open and self._may_step_aside()
+
+    async def _render_if_chosen(
+        self, attempt: Attempt, signs: ScriptSigns, follow: Callable[[], None]
+    ) -> Verdict:
+        def step_aside() -> None:
+            """Give up the page's connection while it waits for a sample or is rendered."""
+            if attempt not in self._aside and self._may_step_aside():
+                self._aside.add(attempt)
+                follow()
+                self._tracker.release(attempt.claim)
+
         assert attempt.response is not None
-        is_data_idle = partial(self._is_data_idle, attempt, signs)
-        async with self._choice.turn(
-            attempt.entry, signs, attempt.response.content, is_data_idle
-        ) as is_chosen:
-            if not is_chosen:
-                return None
-            self._let_others_pass(attempt)
-            return await self._render(attempt, signs)
+        body, is_data_idle = attempt.response.content, partial(self._is_data_idle, attempt, signs)
+        try:
+            async with self._choice.turn(attempt.entry, signs, body, is_data_idle, step_aside) as is_chosen:
+                if not is_chosen:
+                    return None
+                step_aside()
+                return await self._render(attempt, signs)
+        finally:
+            self._aside.discard(attempt)
+
+    def _may_step_aside(self) -> bool:
+        """In a shared crawl a page's requests need its connection, and with only one the pages keep order."""
+        options = self._config.options
+        has_room = len(self._aside) < options.concurrency // 2  # the rest is for other hosts
+        return has_room and options.per_host > 1 and not self.crawl.workspace.is_shared
 
     async def _is_data_idle(self, attempt: Attempt, signs: ScriptSigns, evidence: Evidence) -> bool:
         """Whether the page's own data is what showed nothing on the samples. It is then archived."""
@@ -112,17 +155,12 @@ class Rendering(Feature):
             self._tracker.record_rendering(attempt, RenderResult(False, attempt.page.title))
         return True
 
-    def _let_others_pass(self, attempt: Attempt) -> None:
-        """Give up the page's connection, unless it must wait for a tab.
-
-        In a shared crawl its requests need that connection, and with only one the pages keep their order.
-        """
-        has_tab = self._renderer is not None and len(self._visits) < self._renderer.tabs
-        if has_tab and self._config.options.per_host > 1 and not self.crawl.workspace.is_shared:
-            self._tracker.release(attempt.claim)
+    @property
+    def _is_choosing(self) -> bool:
+        return self._config.options.render == "auto" and self._unavailable is None
 
     def on_drained(self) -> None:
-        if self._config.options.render == "auto" and self._unavailable is None:
+        if self._is_choosing:
             self._choice.catch_up()
 
     def tick(self) -> None:
@@ -130,6 +168,8 @@ class Rendering(Feature):
             for visit in self._visits:
                 visit.cancel()
             self._visits.clear()
+        elif self._is_choosing and not self.crawl.workspace.is_shared:
+            self._choice.catch_up_if_ending()
         self._preloaded.archive_overdue(all_of_them=False)
 
     async def close(self) -> None:

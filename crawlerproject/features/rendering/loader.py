@@ -2,12 +2,8 @@
 
 import asyncio
 import logging
-import math
-import time
 import zlib
-from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from functools import partial
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -23,7 +19,6 @@ from crawlerproject.core.urls.routes import document_url
 from crawlerproject.core.urls.scope import registered_domain
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.crawling.engine import Download
-from crawlerproject.crawling.responses import http_error
 from crawlerproject.crawling.tracker import AttemptTracker
 from crawlerproject.errors import Stopping
 from crawlerproject.features.rendering.browser.cookies import CookieSync
@@ -32,35 +27,18 @@ from crawlerproject.features.rendering.client import PageClient
 from crawlerproject.features.rendering.credentials import Credentials, credentials_for
 from crawlerproject.features.rendering.exploring.guard import ClickGuard, may_act
 from crawlerproject.features.rendering.exploring.trials import Trials
+from crawlerproject.features.rendering.failures import KnownFailures, PageFailures, Wanted
 from crawlerproject.features.rendering.gains import MAX_COMPARED_CHARS
 from crawlerproject.features.rendering.held import HeldResponses, reply_from
-from crawlerproject.features.rendering.polls import LongPolls
 from crawlerproject.features.rendering.preloaded import PreloadedFiles
 from crawlerproject.features.rendering.rules import DATA_TYPES, RequestRules, Ruling, preflight_reply
 
 logger = logging.getLogger(__name__)
 
-# These limits start anew whenever scrolling or a click has brought something.
-_MOST_DOWNLOADS = 1000
-# Of one path, whatever its query or body. A page that asks for more is polling.
-_MOST_DOWNLOADS_PER_PATH = 100
-# The time on the wire, for a page and for one path. A long poll never ends by itself.
-_MOST_SECONDS, _MOST_SECONDS_PER_PATH = 300, 20
-_MOST_RETRIES = 2
 _MOST_INPUTS = 100
 _MOST_RELOADED = 4
-_NEEDED_TYPES = ("Script", *DATA_TYPES)
 _CODE_TYPES = ("Script", "Stylesheet")
-_USUAL_HEADERS = (
-    "user-agent",
-    "referer",
-    "origin",
-    "cookie",
-    "sec-",
-    "accept-encoding",
-    "cache-control",
-    "pragma",
-)
+_USUAL_HEADERS = tuple("user-agent referer origin cookie sec- accept-encoding cache-control pragma".split())
 _BLANK_IMAGE = Reply(
     200,
     [("Content-Type", "image/svg+xml"), ("Access-Control-Allow-Origin", "*")],
@@ -68,24 +46,11 @@ _BLANK_IMAGE = Reply(
 )
 
 
-class Problem(NamedTuple):
-    """A script or data that a page had to do without."""
-
-    text: str | None
-    is_own: bool  # on the site's own host
-    may_pass: bool
-
-
 class Data(NamedTuple):
     """What a page got from its own site."""
 
     body: bytes
     is_plain: bool  # a GET without the browser would get all of it too
-
-
-class _Failure(NamedTuple):
-    reason: str
-    until: float  # when it is asked for again
 
 
 @dataclass
@@ -102,10 +67,7 @@ class SharedLoading:
     # By key: the script's own headers with which the URL was first asked for.
     first_headers: Recent[str, str] = field(default_factory=lambda: Recent(20_000))
     locks: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
-    failures: Recent[str, _Failure] = field(default_factory=lambda: Recent(5000))
-    polls: LongPolls = field(default_factory=LongPolls)
-    # By name: the status of a doubtful reply for which a page was tried again.
-    doubted: Recent[str, int] = field(default_factory=lambda: Recent(5000))
+    failures: KnownFailures = field(default_factory=KnownFailures)
 
 
 class PageLoader:
@@ -114,18 +76,15 @@ class PageLoader:
     def __init__(self, shared: SharedLoading, page: Attempt) -> None:
         self.links: dict[Link, None] = {}
         self.downloaded: list[tuple[Entry, Exchange]] = []  # to become the responses of their own URLs
-        self.problem: Problem | None = None
+        self.failures = PageFailures(shared.failures, page, shared.client.is_silent)
         self.data: dict[str, Data] = {}  # what it asked its own site for, by a name
         self.scripts: dict[str, tuple[bytes, bool]] = {}  # by URL, with whether its own site sent it
         self.cookies: CookieSync  # of the tab, once the page has one
         self.guard = ClickGuard(shared.config, shared.trials, page.entry, self._reload)
-        self._doubtful: dict[str, tuple[Entry, Reply]] = {}  # by name, with the redirects
         self._first_data: list[tuple[PageRequest, Entry, Credentials]] = []
         self._shared = shared
         self._page = page
         self._rules = RequestRules(shared.config, page.entry)
-        self._downloads: Counter[str] = Counter()
-        self._seconds: defaultdict[str, float] = defaultdict(float)
 
     async def respond(self, request: PageRequest) -> Reply | None:
         if request.method == "OPTIONS":
@@ -136,80 +95,65 @@ class PageLoader:
         if ruling.link is not None and self._may_list(request, ruling.is_own_host, credentials):
             self.links[ruling.link] = None
         if (entry := ruling.entry) is None:
-            self._note_problem(request, ruling, ruling.refusal)
-            if request.is_after_click and ruling.is_own_host and not ruling.refusal:
-                if request.type in DATA_TYPES:
-                    self.guard.note_unsent(request)
-                return _unanswered(request)
-            return _BLANK_IMAGE if request.type == "Image" else None
+            return self._refuse(request, ruling)
         name = self._cache_name(request, entry)
         if credentials.partition:
             name += f" {short_hash(credentials.partition, 40)}"
-        async with shared.locks.setdefault(name, asyncio.Lock()):
-            reply, failure = shared.held.cached(name), shared.failures.get(name)
-            if reply is None and self._is_poll(request, entry):
-                return self._leave_open(request, ruling)
-            if reply is None and (failure is None or failure.until < time.monotonic()):
-                reply = await self._load(request, ruling, entry, credentials, name)
-                if reply is WITHHELD:
-                    return _unanswered(request)
-                if reply is None and self._is_poll(request, entry):
-                    return self._leave_open(request, ruling)
-            if failure := shared.failures.get(name):
-                self._note_problem(request, ruling, failure.reason, may_pass=failure.until < math.inf)
-            elif reply is not None:
-                shared.held.remember(name, reply)
-                if reply.status >= 400:
-                    # Applications often ask for data that may not exist, which matters only if nothing shows.
-                    is_script = ruling.is_own_host and request.type == "Script"
-                    self._note_problem(
-                        request, ruling._replace(is_own_host=is_script), http_error(reply.status)
-                    )
-        is_needed = ruling.is_own_host and request.type in _NEEDED_TYPES and not request.is_after_click
-        # A POST that was accepted is not to be sent again.
-        may_repeat = reply is not None and (request.method == "GET" or reply.status >= 400)
-        if reply is not None and is_needed and may_repeat and (reply.may_be_trouble or reply.location):
-            self._doubtful[name] = entry, reply
+        reply = await self._reply_to(Wanted(request, entry, name, ruling.is_own_host), ruling, credentials)
         leads_to_login = reply and self._leads_to_login(request, entry, credentials, reply.location)
-        if ruling.link and (leads_to_login or self._is_trial(request) or entry.key in shared.unlisted):
+        is_unlisted = leads_to_login or self._is_trial(request) or entry.key in shared.unlisted
+        if ruling.link and (is_unlisted or reply is WITHHELD):
             self.links.pop(ruling.link, None)
-        is_own = ruling.is_own_host or _is_same_site(entry, self._page.entry)
-        if reply is not None and request.type == "Script" and len(self.scripts) < _MOST_INPUTS:
-            self.scripts[entry.url] = reply.body if reply.status == 200 else b"", is_own
-        if reply is not None and is_own and request.type in DATA_TYPES:
-            self._note_data(request, entry, reply)
-            is_first_data = request.method == "GET" and not request.is_after_click
-            if is_first_data and self.guard.has_trials and len(self._first_data) < _MOST_RELOADED:
-                self._first_data.append((request, entry, credentials))
+        if reply is WITHHELD:
+            return _unanswered(request)
+        if reply is None:
+            return None
+        self._note_input(request, entry, credentials, reply, is_own_host=ruling.is_own_host)
         # The browser's cache would give a file that was fetched with a login to any page.
         is_public = name == entry.key and not shared.config.stored.is_logged_in
-        if reply is not None and reply.status == 200 and is_public and request.type in _CODE_TYPES:
+        if reply.status == 200 and is_public and request.type in _CODE_TYPES:
             return reply._replace(is_reusable=not reply.may_be_trouble)
         return reply
 
-    def _is_poll(self, request: PageRequest, entry: Entry) -> bool:
-        is_retry = self._page.claim is not None and self._page.claim.attempts > 0
-        return request.type in DATA_TYPES and self._shared.polls.is_poll(entry.url, is_retry=is_retry)
+    def _refuse(self, request: PageRequest, ruling: Ruling) -> Reply | None:
+        if ruling.refusal:
+            self.failures.note_problem(request, ruling.refusal, is_own=ruling.is_own_host)
+        elif request.is_after_click and ruling.is_own_host:
+            if request.type in DATA_TYPES:
+                self.guard.note_unsent(request)
+            return _unanswered(request)
+        return _BLANK_IMAGE if request.type == "Image" else None
 
-    def _leave_open(self, request: PageRequest, ruling: Ruling) -> Reply:
-        """The page waits as it would for the site, and the crawl does not ask either."""
-        if ruling.link is not None:
-            self.links.pop(ruling.link, None)
-        self._note_problem(request, ruling, "it does not answer, like a long poll", may_pass=True)
-        return WITHHELD
+    async def _reply_to(self, wanted: Wanted, ruling: Ruling, credentials: Credentials) -> Reply | None:
+        """WITHHELD if it is a long poll, or a click may not send it."""
+        held, failures, (request, entry, name, _) = self._shared.held, self.failures, wanted
+        # A page must not wait for its trial with the lock, which the page that has the turn may need.
+        if self.guard.is_clicking and held.cached(name) is None and failures.is_due(wanted):
+            is_sent = not (failures.is_poll(wanted) or (name == entry.key and held.is_fetched(entry)))
+            if is_sent and not await self._may_send(request, credentials):
+                return WITHHELD
+        async with self._shared.locks.setdefault(name, asyncio.Lock()):
+            reply = held.cached(name)
+            if reply is None and failures.is_due(wanted) and not failures.is_poll(wanted):
+                reply = await self._load(wanted, ruling, credentials)
+            if reply is None and failures.is_poll(wanted):
+                # The page waits as it would for the site, and the crawl does not ask either.
+                cause = "it does not answer, like a long poll"
+                failures.note_problem(request, cause, is_own=ruling.is_own_host, may_pass=True)
+                return WITHHELD
+            if reply is not WITHHELD and failures.note_reply(wanted, reply) and reply is not None:
+                held.remember(name, reply)
+        return reply
+
+    async def _may_send(self, request: PageRequest, credentials: Credentials) -> bool:
+        return not (credentials.is_first_party or credentials.cookies) or await self.guard.may_send(request)
 
     def forget_doubtful(self) -> str | None:
-        """Forget the replies that an outage may have sent, and name one. None if each came so before."""
-        shared, cause = self._shared, None
-        for name, (entry, reply) in self._doubtful.items():
-            # A redirect is doubtful if it led to nothing of use.
-            if (reply.may_be_trouble or self.problem) and shared.doubted.get(name) != reply.status:
-                shared.doubted[name] = reply.status
-                what = "a page came in its place" if reply.status < 400 else http_error(reply.status)
-                cause = cause or f"{entry.url[:150]}: {what}"
-        for name, (entry, _) in self._doubtful.items() if cause else ():
-            shared.held.forget(name)
-            shared.preloaded.drop(entry.key)
+        """Forget the replies that an outage may have sent, and name one."""
+        cause, doubtful = self.failures.take_doubts()
+        for name, entry in doubtful.items():
+            self._shared.held.forget(name)
+            self._shared.preloaded.drop(entry.key)
         return cause
 
     async def _reload(self) -> list[bytes] | None:
@@ -224,8 +168,7 @@ class PageLoader:
         await self.cookies.stop_taking()
 
     def note_progress(self) -> None:
-        self._downloads.clear()
-        self._seconds.clear()
+        self.failures.reset_limits()
 
     def _guarded(self, request: PageRequest, ruling: Ruling) -> Ruling:
         """What a click may not send is not left to the crawl either, and the page does not lack it."""
@@ -242,6 +185,18 @@ class PageLoader:
     def _is_trial(self, request: PageRequest) -> bool:
         """If it acts, the crawl must not send it again, in this pass or a later one."""
         return self.guard.is_on_trial and may_act(request)
+
+    def _note_input(
+        self, request: PageRequest, entry: Entry, credentials: Credentials, reply: Reply, *, is_own_host: bool
+    ) -> None:
+        is_own = is_own_host or _is_same_site(entry, self._page.entry)
+        if request.type == "Script" and len(self.scripts) < _MOST_INPUTS:
+            self.scripts[entry.url] = reply.body if reply.status == 200 else b"", is_own
+        if is_own and request.type in DATA_TYPES:
+            self._note_data(request, entry, reply)
+            is_first_data = request.method == "GET" and not request.is_after_click
+            if is_first_data and self.guard.has_trials and len(self._first_data) < _MOST_RELOADED:
+                self._first_data.append((request, entry, credentials))
 
     def _note_data(self, request: PageRequest, entry: Entry, reply: Reply) -> None:
         body = reply.body[:MAX_COMPARED_CHARS] if reply.status == 200 else b""
@@ -297,44 +252,25 @@ class PageLoader:
             first[entry.key] = "" if held.is_page(entry) or held.is_fetched(entry) else signature
         return entry.key if first[entry.key] == signature else f"{entry.key} with {signature}"
 
-    async def _load(
-        self, request: PageRequest, ruling: Ruling, entry: Entry, credentials: Credentials, name: str
-    ) -> Reply | None:
-        shared, options, is_plain = self._shared, self._shared.config.options, name == entry.key
-        find = partial(shared.held.find, entry, is_static=request.type not in DATA_TYPES)
-        has_failed_before = shared.failures.pop(name, None) is not None
-        if is_plain and (reply := await find()):
+    async def _load(self, wanted: Wanted, ruling: Ruling, credentials: Credentials) -> Reply | None:
+        shared, (request, entry, name, _) = self._shared, wanted
+        has_failed, is_plain = self.failures.clear(wanted), name == entry.key
+        if is_plain and (reply := await shared.held.find(entry, is_static=request.type not in DATA_TYPES)):
             return reply
-        if (credentials.is_first_party or credentials.cookies) and not await self.guard.may_send(request):
-            if ruling.link is not None:
-                self.links.pop(ruling.link, None)
+        if not await self._may_send(request, credentials):
             return WITHHELD
         is_trial = self._is_trial(request)
-        may_retry = (
-            ruling.is_own_host and request.method == "GET" and request.type in _NEEDED_TYPES and not is_trial
-        )
-        retries_left = min(options.retries, _MOST_RETRIES) if may_retry and not has_failed_before else 0
-        while True:
-            was_fetched = not is_plain or is_trial or shared.held.is_fetched(entry)
-            if refusal := self._count_download(entry):
-                self._note_problem(request, ruling, refusal)
-                return None
-            try:
-                download = await self._download(request, ruling, entry, credentials, is_first=not was_fetched)
-            except Stopping:
-                return None  # the visit is about to be cancelled
-            if _has_timed_out(download) and request.type in DATA_TYPES:
-                shared.polls.note_stall(entry.url)
-            elif download.whole:
-                shared.polls.note_response(entry.url, download.seconds)
-            if not (download.is_transient and retries_left) or self._is_poll(request, entry):
-                break
-            retries_left -= 1
-            await asyncio.sleep(options.retry_wait)
-        if download.failure is not None:
-            until = time.monotonic() + options.retry_wait if download.is_transient else math.inf
-            shared.failures[name] = _Failure(download.failure, until)
-        reply = reply_from(download.exchange) if download.exchange else None
+
+        async def send() -> Download:
+            is_first = is_plain and not is_trial and not shared.held.is_fetched(entry)
+            return await self._download(request, ruling, entry, credentials, is_first=is_first)
+
+        try:
+            may_retry = not (is_trial or has_failed)
+            download = await self.failures.download(wanted, send, shared.config.options, may_retry=may_retry)
+        except Stopping:
+            return None  # the visit is about to be cancelled
+        reply = reply_from(download.exchange) if download and download.exchange else None
         # The jar has taken a first party's cookies. Of the others, the browser keeps what it may.
         return reply and reply._replace(sets_cookies=not credentials.is_first_party)
 
@@ -346,17 +282,6 @@ class PageLoader:
         await self.cookies.from_browser()
         url = masker.mask_scripted(self._page.entry.url, request.url.encode(errors="replace"))
         return request._replace(url=url.decode())
-
-    def _count_download(self, entry: Entry) -> str | None:
-        """Returns why there is to be none."""
-        path = entry.url.partition("?")[0]
-        self._downloads[path] += 1
-        if self._downloads[path] > _MOST_DOWNLOADS_PER_PATH or self._downloads.total() > _MOST_DOWNLOADS:
-            return "the page makes too many requests"
-        if self._seconds[path] > _MOST_SECONDS_PER_PATH or sum(self._seconds.values()) > _MOST_SECONDS:
-            self._shared.polls.note_stall(entry.url)
-            return "the page's requests take too long"
-        return "its host does not respond" if self._shared.client.is_silent(entry.host) else None
 
     async def _download(
         self, request: PageRequest, ruling: Ruling, entry: Entry, credentials: Credentials, *, is_first: bool
@@ -370,7 +295,6 @@ class PageLoader:
             download = await shared.client.download(
                 request, entry, self._page, credentials, is_outside=not ruling.is_own_host
             )
-            self._seconds[entry.url.partition("?")[0]] += download.seconds
             exchange = download.exchange
             if exchange is not None and ruling.is_saved and not exchange.truncated:
                 location = exchange.headers.get("location")
@@ -392,28 +316,10 @@ class PageLoader:
             await self.cookies.to_browser()
         return download
 
-    def forget_problem(self, request: PageRequest) -> None:
-        """The request has worked when the page sent it again."""
-        if self.problem and (self.problem.text or "").startswith(f"{request.method} {request.url[:150]}: "):
-            self.problem = None
-
-    def _note_problem(
-        self, request: PageRequest, ruling: Ruling, cause: str | None, *, may_pass: bool = False
-    ) -> None:
-        """The first one counts, but the site's own comes before another's."""
-        is_first = self.problem is None or (ruling.is_own_host and not self.problem.is_own)
-        if cause and is_first and request.type in _NEEDED_TYPES:
-            text = f"{request.method} {request.url[:150]}: {cause}"
-            self.problem = Problem(text, ruling.is_own_host, may_pass and ruling.is_own_host)
-
 
 def _unanswered(request: PageRequest) -> Reply | None:
     """For what a click may not send."""
     return WITHHELD if request.type in DATA_TYPES else _BLANK_IMAGE if request.type == "Image" else None
-
-
-def _has_timed_out(download: Download) -> bool:
-    return (download.failure or "").startswith(Reason.TIMEOUT)
 
 
 def _is_same_site(one: Entry, other: Entry) -> bool:

@@ -36,8 +36,9 @@ from crawlerproject.features.rendering.credentials import Credentials
 from crawlerproject.features.rendering.exploring.explorer import Explorer
 from crawlerproject.features.rendering.exploring.memory import ControlMemory
 from crawlerproject.features.rendering.exploring.trials import Trials
+from crawlerproject.features.rendering.failures import Problem
 from crawlerproject.features.rendering.held import HeldResponses, reply_from
-from crawlerproject.features.rendering.loader import Data, PageLoader, Problem, SharedLoading
+from crawlerproject.features.rendering.loader import Data, PageLoader, SharedLoading
 from crawlerproject.features.rendering.preloaded import PreloadedFiles
 from crawlerproject.features.rendering.rules import RequestRules
 from crawlerproject.features.rendering.session import PageSession
@@ -75,7 +76,6 @@ class Renderer:
         client = PageClient(crawl.client, workspace.config)
         self._crawl, self._frontier = crawl, workspace.frontier
         self._tabs = TabPool(program, crawl.engine.user_agent)
-        self.tabs = self._tabs.size
         trials = Trials(workspace.frontier.state, is_shared=workspace.is_shared)
         self._shared = SharedLoading(workspace.config, crawl.tracker, client, held, preloaded, trials)
         self._routes: Recent[str, set[int]] = Recent(100)
@@ -100,7 +100,7 @@ class Renderer:
         if snapshot.screenshot is not None:
             self._shared.tracker.record_auxiliary(attempt, _screenshot_record(attempt, snapshot.screenshot))
         routes = self._links(snapshot, explorer.destinations, document_url(attempt.entry.url))
-        problem = loader.problem or Problem(None, False, False)
+        problem = loader.failures.problem or Problem(None, False, False)
         if not problem.is_own and (cause := explorer.bound or loader.guard.held):
             problem = Problem(cause, True, False)
         requested, scripts = list(loader.links), list(loader.scripts.values())

@@ -77,7 +77,7 @@ class PageSession:
             self._refused[request.url] = request
         elif token and reply is not None and reply.status < 300:
             if self._refused.pop(request.url, None):  # with a token that the page has renewed
-                self._loader.forget_problem(request)
+                self._loader.failures.forget_problem(request)
             self._has_worked = True
             if request.method == "GET":
                 self._note_working(request.url)

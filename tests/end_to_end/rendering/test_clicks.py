@@ -129,6 +129,15 @@ def test_with_a_login_a_control_that_acts_goes_once_and_one_that_shows_goes_on(s
     assert site.url("/eintrag/alpha/weg") in out.stdout
 
 
+def test_a_setting_that_a_click_stores_does_not_reach_the_next_page(serve, crawl):
+    code = """localStorage.visits = 1 + +(localStorage.visits ?? 0);
+        show(`<p>Visit ${localStorage.visits} in ${localStorage.language ?? "English"}<p><button>Deutsch`);
+        app.querySelector("button").onclick = () => localStorage.language = "German";"""
+    site = serve({"/": shell(code, f"{APP}<a href=/b>b</a>"), "/b": shell(code, APP)})
+    out = crawl(site.url(), outputs=ALL_OUTPUTS, text="all", render="always", per_host=1)
+    assert "Visit 2 in English" in out.documents(site)["/b"]["text"]
+
+
 def test_a_crawl_that_an_earlier_release_began_has_no_clicks_until_they_are_asked_for(serve, crawl):
     site = serve({"/": page()})
     crawl(site.url())

@@ -1,6 +1,7 @@
 """What a rendered page gives, and which pages are rendered."""
 
 import sys
+import threading
 from collections import Counter
 from pathlib import Path
 
@@ -160,6 +161,20 @@ def test_a_late_gain_brings_back_the_pages_passed_over_and_a_clock_is_none(serve
     assert "(18 pages)" in out.stdout and "14 pages. 3 more with scripts went without" in out.stdout
     assert site.paths.count("/reviews.js") == 1
     crawler("check", out)
+
+
+def test_the_links_of_a_start_page_do_not_wait_for_its_sample(serve, crawl):
+    paths, reached = [f"/p/{number}" for number in range(20)], threading.Event()
+    code = "fetch('/news').then(reply => reply.text()).then(html => more.innerHTML = html)"
+    site = serve({
+        "/": page(*paths, text=ARTICLE) + f"<div id=more></div><script>{code}</script>",
+        "/news": lambda hit: data(f"<a href=/p/late>The crawl went on: {reached.wait(15)}</a>"),
+        **dict.fromkeys([*paths, "/p/late"], lambda hit: reached.set() or page(text=hit.path + ARTICLE)),
+    })  # fmt: skip
+    documents = crawl(site.url(), outputs=ALL_OUTPUTS, text="all").documents(site)
+    assert "The crawl went on: True" in documents["/"]["text"]
+    assert documents.keys() == {"/", "/p/late", *paths}
+    assert Counter(site.paths) == Counter(list(site.routes))
 
 
 def test_data_that_mostly_shows_nothing_is_asked_for_without_the_browser(serve, crawl):

@@ -10,6 +10,7 @@ from crawlerproject.features.rendering.evidence import (
     Evidence,
     PassedPage,
     Sample,
+    is_ending,
     is_large,
     is_spot_check,
     template_of,
@@ -115,6 +116,7 @@ def test_pages_wait_only_for_a_sample_that_is_the_first_with_their_hooks():
 def test_a_large_page_is_a_sample_only_for_a_hook_that_its_scripts_name():
     evidence = Evidence()
     assert evidence.choose(signs("a"), is_large=True) == Choice.SAMPLE
+    assert evidence.choose(signs("a", "other"), [signs("a")], is_large=True) == Choice.WAIT
     evidence.learn(signs("a"), Sample())
     choices = [
         evidence.choose(page, is_large=True, is_named=lambda hook: hook == "named")
@@ -128,3 +130,10 @@ def test_large_is_measured_against_the_other_pages_and_an_audit_prefers_those():
     large, small = PassedPage("t", "large", True), PassedPage("t", "small")
     assert Evidence().audit([large] * 20 + [small], random.Random()) == [small]
     assert Evidence().audit([large], random.Random()) == [large]
+
+
+def test_an_audit_that_began_before_the_end_is_repeated_only_if_many_pages_came_after_it():
+    assert is_ending(400, 100) and not is_ending(400, 200) and not is_ending(40, 0)
+    evidence, passed = Evidence(), [PassedPage("t", str(number)) for number in range(1000)]
+    sizes = [bool(evidence.audit(passed[:count], random.Random())) for count in (400, 500, 1000, 1000)]
+    assert sizes == [True, False, True, False]

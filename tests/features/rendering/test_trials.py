@@ -37,12 +37,27 @@ def test_workers_have_their_trials_one_at_a_time():
 
 
 def test_the_turn_of_a_worker_that_died_is_taken_over(monkeypatch):
-    monkeypatch.setattr(trials, "_MOST_TRIAL_SECONDS", 0)
+    monkeypatch.setattr(trials, "_MOST_SILENT_SECONDS", 0)
     state = SharedList("0")
 
     async def try_control():
         async with Turn(state).take():
             assert state.values == ["0", "1", "2"]
+
+    asyncio.run(try_control())
+    assert not Turn(state).is_taken()
+
+
+def test_a_worker_that_lives_renews_its_turn(monkeypatch):
+    monkeypatch.setattr(trials, "_RENEWAL_SECONDS", 0)
+    state = SharedList()
+
+    async def try_control():
+        async with Turn(state).take():
+            for _ in range(10):
+                await asyncio.sleep(0)
+                assert Turn(state).is_taken()
+            assert len(state.values) > 3
 
     asyncio.run(try_control())
     assert not Turn(state).is_taken()

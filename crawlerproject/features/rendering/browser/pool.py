@@ -28,8 +28,7 @@ class TabPool:
         self._failed_starts = 0
         self._starting = asyncio.Lock()
         # A tab spends about half of its time waiting for its page to settle.
-        self.size = min(2 * usable_cores(), _MOST_TABS)
-        self._slots = asyncio.Semaphore(self.size)
+        self._slots = asyncio.Semaphore(min(2 * usable_cores(), _MOST_TABS))
         self._idle: list[Tab] = []
         self._lent = self._most_lent = 0
         self._waiting, self._returned = asyncio.Lock(), asyncio.Event()

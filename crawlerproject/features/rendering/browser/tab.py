@@ -23,6 +23,8 @@ from crawlerproject.features.rendering.browser.view import PageView, script
 # Chromium's memory grows with each page, until the tab's context is discarded.
 PAGES_PER_TAB = 100
 _WIDTH, _HEIGHT = 1280, 1024
+# No page can tell that so little of it is drawn. A screenshot names an area of its own.
+_DRAWN_AREA = {"x": 0, "y": 0, "width": 1, "height": 1, "scale": 1}
 _MOST_SCREENSHOT_HEIGHT = 10_000
 _LEAVE_SECONDS = 3
 _MOST_DIALOGS = 20
@@ -72,8 +74,9 @@ class Tab:
         target = await connection.call("Target.createTarget", url="about:blank", browserContextId=context)
         attached = await connection.call("Target.attachToTarget", targetId=target["targetId"], flatten=True)
         tab = cls(connection, context, target["targetId"], attached["sessionId"])
-        screen = {"width": _WIDTH, "height": _HEIGHT, "deviceScaleFactor": 1, "mobile": False}
+        screen: Params = {"width": _WIDTH, "height": _HEIGHT, "deviceScaleFactor": 1, "mobile": False}
         screen |= {"screenWidth": _WIDTH, "screenHeight": _HEIGHT}  # by which some feeds measure their end
+        screen |= {"viewport": _DRAWN_AREA}
         await asyncio.gather(
             tab._call("Fetch.enable"),
             tab._call("Page.enable"),
@@ -181,8 +184,12 @@ class Tab:
         image = await self._screenshot() if showing.screenshot else None
         await showing.visitor.click(view, image)
         snapshot = await view.snapshot()
-        self._is_spoiled = traffic.has_clicked and await view.has_stored()
         by_id = any("?id=" in href for href, _ in snapshot.routes) and await view.names_headings_by_id()
+        if traffic.has_clicked and await view.has_stored():
+            # A new tab has to compile the site's scripts again. But a token that was renewed must stay.
+            self._is_spoiled = self._on_storage is not None
+            if not self._is_spoiled:
+                await view.undo_storing()
         return snapshot._replace(screenshot=image, names_headings_by_id=by_id)
 
     async def _screenshot(self) -> bytes:

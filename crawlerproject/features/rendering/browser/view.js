@@ -3,7 +3,7 @@
   const activity = window[Symbol.for("crawler.activity")], staying = window[Symbol.for("crawler.staying")];
   const looks = makeLooks(activity);
   const copy = makeCopy(routes => readTree(routes, activity.unchanged, looks)), scroller = makeScroller(activity), controls = makeControls(activity);
-  const stored = () => { try { return JSON.stringify([localStorage, sessionStorage]); } catch { return ""; } };
+  const stored = () => { try { return JSON.stringify([localStorage, sessionStorage].map(Object.entries)); } catch { return "[]"; } };
   const destinations = new Set();
   let clicked = null, changes = activity.changes, state = null, storedAtFirst = null;
 
@@ -49,6 +49,16 @@
     },
 
     hasStored: () => storedAtFirst != null && storedAtFirst != stored(),
+
+    // The page could store its setting once more as it is left.
+    undoStoring() {
+      JSON.parse(storedAtFirst).forEach((items, index) => {
+        const area = index ? sessionStorage : localStorage;
+        area.clear();
+        for (const item of items) area.setItem(...item);
+      });
+      Storage.prototype.setItem = () => {};
+    },
     result: copy.result,
   };
 }

@@ -147,6 +147,9 @@ class PageView:
         """Whether a click has changed the web storage, where the tab's next page would find it."""
         return bool(await self._call("hasStored"))
 
+    async def undo_storing(self) -> None:
+        await self._call("undoStoring")
+
     async def snapshot(self) -> Snapshot:
         match await self._call("result", MAX_BODY_BYTES):
             case [str(markup), list(found), list(dates)]:

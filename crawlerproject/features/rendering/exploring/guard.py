@@ -49,6 +49,11 @@ class ClickGuard:
     def has_trials(self) -> bool:
         return self._config.stored.is_logged_in and not self._config.options.follow_actions
 
+    @property
+    def is_clicking(self) -> bool:
+        """Whether a request may now have to wait for a trial."""
+        return self._control is not None
+
     def refusal(self, request: PageRequest) -> str | None:
         """Call it for each request that the other rules allow."""
         options = self._config.options

@@ -15,7 +15,9 @@ from crawlerproject.features.rendering.exploring.plan import name_of
 # After this many labels of a kind have only shown something, its other labels need no trial.
 _PROOFS_FOR_KIND = 5
 _TURNS = "clicks.turns"
-_POLL_SECONDS, _MOST_TRIAL_SECONDS = 0.05, 120
+_POLL_SECONDS = 0.05
+# A worker renews its turn, so one that has died does not hold up the others for long.
+_RENEWAL_SECONDS, _MOST_SILENT_SECONDS = 2, 15
 _TOKEN = re.compile(rb"""[^\s"'<>,:{}\[\]]+""")
 _MAY_VARY = re.compile(rb"\d|.{20}")
 
@@ -30,6 +32,7 @@ class Turn:
         self._shared = shared
         self._lock = asyncio.Lock()
         self._steps = 0  # odd while a worker has it
+        self._own = 0  # the step by which this one last took it
 
     def is_taken(self) -> bool:
         if self._shared is not None:
@@ -42,11 +45,20 @@ class Turn:
             if self._shared is None:
                 yield
                 return
-            own = await self._take_from_workers(self._shared)
+            self._own = await self._take_from_workers(self._shared)
+            renewing = asyncio.create_task(self._renew(self._shared))
             try:
                 yield
             finally:
-                self._shared.extend_list(_TURNS, [str(own + 1)])
+                renewing.cancel()
+                self._shared.extend_list(_TURNS, [str(self._own + 1)])
+
+    async def _renew(self, shared: CrawlState) -> None:
+        """Give it back and take it in one step, unless another worker has taken it over."""
+        await asyncio.sleep(_RENEWAL_SECONDS)
+        while shared.extend_list(_TURNS, [str(self._own + 1), str(self._own + 2)]):
+            self._own += 2
+            await asyncio.sleep(_RENEWAL_SECONDS)
 
     async def _take_from_workers(self, shared: CrawlState) -> int:
         steps, since = -1, 0.0
@@ -57,7 +69,7 @@ class Turn:
             if steps % 2 == 0:
                 if shared.extend_list(_TURNS, [str(steps)]):
                     return steps
-            elif time.monotonic() > since + _MOST_TRIAL_SECONDS:
+            elif time.monotonic() > since + _MOST_SILENT_SECONDS:
                 shared.extend_list(_TURNS, [str(steps)])  # its worker has died
             await asyncio.sleep(_POLL_SECONDS)
 
