@@ -59,6 +59,7 @@ def main() -> int:
         "clicks": clicks.run,
         "clicks-cost": clicks.run_cost,
         "render-static": cost.run_static,
+        "render-gitea": cost.run_gitea,
         "render-mixed": cost.run_mixed,
         "render-memory": cost.run_memory,
         "engine-patches": engine_patches.run,

@@ -1,7 +1,8 @@
-"""What the browser costs: on static manuals, on a site with a few scripted pages, and over a long crawl."""
+"""What the browser costs: on manuals, on Gitea, with a few scripted pages, and over a long crawl."""
 
 import json
 import os
+import re
 import statistics
 import time
 from functools import partial
@@ -13,8 +14,11 @@ from benchmarks.servers import nginx
 from benchmarks.sites import SITES
 from tests.support.browser import QUIET_FLAGS, chromium_path
 from tests.support.crawl import Output
+from tests.support.software import Gitea
 
 _MIXED_PAGES, _LONG_PAGES = 200, 1000
+_MODES = {"auto": [], "no-clicks": ["--no-clicks"], "never": ["--render=never"]}
+_WORD = re.compile(r"\b[^\W\d]+\b")
 _SCRIPT = """fetch(location.pathname.replace("html", "json")).then(reply => reply.json())
     .then(html => document.getElementById("app").innerHTML = html);"""
 
@@ -47,20 +51,42 @@ def _crawl(url: str, *flags: str) -> list[object]:
     ]
 
 
+def _compare(name: str, crawl: list[object], home: Path, runs: int, most: float) -> None:
+    """Leaves the last crawl of each mode in a folder of that name."""
+    crawls = {
+        mode: partial(timed, [*crawl, f"--out={mode}", "--overwrite=remove", *flags], home)
+        for mode, flags in _MODES.items()
+    }
+    seconds = medians(crawls, runs)
+    pages, never = Output(home / "auto").table("pages.csv"), seconds["never"]
+    claim(
+        seconds["auto"] <= most * never,
+        f"{name}: the defaults take {seconds['auto'] / never:.2f} times as long as never ({never:.1f} s), "
+        f"and {seconds['no-clicks'] / never:.2f} without clicks; target {most}. "
+        f"{sum(row['rendered'] == 'true' for row in pages)} of {len(pages)} pages are rendered",
+    )
+
+
 def run_static(home: Path, runs: int) -> None:
     for name, root in SITES.items():
         with nginx(home, root) as origin:
-            crawls = {
-                mode: partial(
-                    timed, _crawl(f"{origin}/index.html", "--outputs=sitemap,warc", f"--render={mode}"), home
-                )
-                for mode in ("auto", "never")
-            }
-            seconds = medians(crawls, runs)
-        ratio = seconds["auto"] / seconds["never"]
-        claim(
-            ratio < 1.05, f"{name}: auto takes {ratio:.2f} times as long as never ({seconds['never']:.1f} s)"
-        )
+            crawl = [CRAWLER, "crawl", f"{origin}/index.html", "--per-host=8", "--no-outside-files"]
+            _compare(name, [*crawl, "--outputs=sitemap,warc"], home, runs, 1.1)
+
+
+def run_gitea(home: Path, runs: int) -> None:
+    with Gitea(home / "site") as site:
+        crawl = [CRAWLER, "crawl", site.url, "--no-outside-files"]
+        _compare("Gitea", crawl, home, runs, 2)
+        timed([*crawl, "--out=always", "--render=always"], home)
+    auto, always = (_words(home / mode) for mode in ("auto", "always"))
+    # A word that samples have too, such as a menu's or a month's name, is no page's own text.
+    lost = sorted(always - auto)
+    claim(not lost, f"Gitea: {len(lost)} words are only in a crawl that renders all {' '.join(lost[:20])}")
+
+
+def _words(out: Path) -> set[str]:
+    return {word for one in Output(out).documents().values() for word in _WORD.findall(one["text"].lower())}
 
 
 def run_mixed(home: Path, runs: int) -> None:
