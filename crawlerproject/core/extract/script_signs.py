@@ -56,6 +56,10 @@ _APPLICATION_ROOT = re.compile(
 )
 _HANDLER = re.compile(rb""" onclick=(?:"([^"]{0,2000})"|'([^']{0,2000})')""")
 _PLAIN_DESTINATION = re.compile(rb"""(?:location(?:\.\w+)?\s*[=(]|open\()\s*(["'])[^"']*\1(?!\s*\+)""")
+# Only a browser makes these attributes' markup a part of the page, so they count as scripts that write.
+_INNER_MARKUP = (b" shadowrootmode=", b" srcdoc=")
+_STRING = re.compile(rb""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`[^`]*+`?""")
+_CALL = re.compile(rb"(?<![\w$])[a-zA-Z]{3,40}+(?=\()")
 _NUMBERS = re.compile(rb"\d+")
 
 
@@ -69,12 +73,13 @@ class _Script(NamedTuple):
 
 
 def may_run_scripts(markup: bytes) -> bool:
-    return b"<script" in markup or b"<SCRIPT" in markup or b" onclick=" in markup
+    return any(sign in markup for sign in (b"<script", b"<SCRIPT", b" onclick=", *_INNER_MARKUP))
 
 
 def script_signs(url: str, markup: bytes, text: int, skeleton: Skeleton) -> ScriptSigns | None:
     """None for a page that runs no script. `text` is how many characters it shows, up to `SHORT_TEXT`."""
     elements = [*_scripts(markup), *_handlers(markup)]
+    elements += [_Script(b"", b"", sign, sign.decode(), False) for sign in _INNER_MARKUP if sign in markup]
     if not (scripts := [script for script in elements if not script.is_data]):
         return None
     if any(_links_to_own_host(url, markup, name) for script in scripts for name in script.link_attributes):
@@ -145,6 +150,10 @@ def _read_script(element: bytes) -> _Script:
             _WRITES_CONTENT.search(_without_idle_code(code)),
             tuple(set(_COPIES_LINK.findall(code))),
         )
+    if loader and len(code) < _SMALL_BYTES:
+        # Two scripts that load something may do so on quite different occasions.
+        calls = sorted(set(_CALL.findall(_STRING.sub(b"", code))))
+        payload += f" and the calls {zlib.crc32(b' '.join(calls)):x}"
     file = source[1].rstrip(b"/").rpartition(b"/")[2] if source else b""
     loads = loader[0] if loader else b"module" if b"module" in tag else b""
     return _Script(_NUMBERS.sub(b"#", file), loads, writer[0] if writer else b"", payload, False, copied)

@@ -13,7 +13,8 @@ _BOXES = ":blank:is(div,section,article,aside,main,ul,ol,dl,table,tbody,p):is([i
 _CONTROLS = ":is(button,[role=button],[role=tab],[onclick])"
 # Elsewhere an id is mostly an anchor, which differs from page to page.
 _NAMED_BY_ID = ("div", "ul", "ol", "table", "aside", "main")
-_DATA_ATTRIBUTE = re.compile(rb"""data-(?<=\sdata-)([\w-]{1,40}+)=["']?+([^"'>]{0,40})""")
+_DATA_ATTRIBUTE = re.compile(rb"""data-(?<=\sdata-)([\w-]{1,40}+)=(?:["']([^"'>]{0,40})|([^\s>]{0,40}))""")
+_NO_VALUES = (b"", b"0", b"false")
 _NUMBERS = re.compile(r"\d+")
 
 
@@ -43,8 +44,9 @@ def skeleton_of(body: LexborNode | None, markup: bytes) -> Skeleton:
         hooks.add(f"control {control.tag} {attributes.get('role') or ''} {name or ''}")
     for found in islice(_DATA_ATTRIBUTE.finditer(markup), _MOST_DATA_ATTRIBUTES):
         # A value with words may be content, where another page has only an id or nothing.
-        value = "words" if b" " in found[2] else "word" if found[2] else "nothing"
-        hooks.add(f"data-{found[1].decode()}={value}")
+        value = found[2] or found[3] or b""
+        kind = "words" if b" " in value else "nothing" if value in _NO_VALUES else "word"
+        hooks.add(f"data-{found[1].decode()}={kind}")
     return Skeleton(_without_numbers(_outer_elements(body)), _without_numbers(hooks), boxes)
 
 

@@ -27,6 +27,8 @@ def signs_of(markup):
         ("<h1>The shop of the copper kettle</h1><script src=a.js></script>", Need.LIKELY),
         (f'{TEXT}<div class="wide" id="root"> </div><script src=a.js></script>', Need.LIKELY),
         (f"{TEXT}<script>fetch('/prices')</script>", Need.POSSIBLE),
+        (f"{TEXT}<iframe srcdoc='<p>More'></iframe>", Need.UNLIKELY),
+        (f"{TEXT}<div><template shadowrootmode=open>More</template></div>", Need.UNLIKELY),
         (TEXT + FILLS, Need.POSSIBLE),
         (f'{TEXT}<div class="more"> </div><script src=a.js></script>', Need.POSSIBLE),
         (f"{TEXT}<script>document.body.append('More')</script>", Need.UNLIKELY),
@@ -44,7 +46,7 @@ def signs_of(markup):
         (f"{TEXT}<a data-to=http://other/a>A</a>{UNMASKS}", Need.NONE),
         (f"{TEXT}<a data-to=/a>A</a>{UNMASKS}", Need.UNLIKELY),
     ],
-    ids=range(20),
+    ids=range(22),
 )
 def test_how_much_a_page_needs_its_scripts(markup, need):
     assert getattr(signs_of(markup), "need", None) == need
@@ -66,9 +68,20 @@ def test_pages_that_differ_in_text_and_numbers_share_a_template():
         ("class=page", "class=list", "layout"),
         ("></div></div>", ">Full</div></div>", "hooks"),
         ("data-id=1", "data-id='a review'", "hooks"),
+        ("data-id=1", "data-id=0", "hooks"),
         ("var n = 1", "n = 'A fine kettle'", "hooks"),
     ],
 )
 def test_other_scripts_or_another_skeleton_make_another_template(old, new, part):
     markup = PRODUCT.format(n=1, text=TEXT)
     assert getattr(signs_of(markup), part) != getattr(signs_of(markup.replace(old, new)), part)
+
+
+def test_a_script_that_loads_is_known_by_its_calls_and_not_by_its_strings():
+    codes = "fetch('/a').then(show)", "fetch('/b(2)').then(show)", "wait().then(() => fetch(1))"
+    first, second, third = (signs_of(f"{TEXT}<script>{code}</script>").hooks for code in codes)
+    assert first == second != third
+
+
+def test_a_value_without_quotes_ends_at_a_space():
+    assert "data-b=nothing" in signs_of(f"<p data-a=1 data-b=0>{FILLS}").hooks

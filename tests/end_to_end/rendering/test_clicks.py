@@ -129,6 +129,28 @@ def test_with_a_login_a_control_that_acts_goes_once_and_one_that_shows_goes_on(s
     assert site.url("/eintrag/alpha/weg") in out.stdout
 
 
+LATE = """
+    const add = name => get(`/text/${name}`).then(text => show(`<p>${text}`));
+    setTimeout(add, 4000, "timer");
+    (function next(left) { left ? setTimeout(next, 200, left - 1) : add("chain"); })(10);
+    addEventListener("mousemove", () => add("mouse"), {once: true});
+    show("<div id=host></div><p><button id=about>詳細</button><dialog id=box></dialog>");
+    host.attachShadow({mode: "closed"}).innerHTML = `<p>${await get("/text/closed")}`;
+    about.onclick = async () => { box.innerHTML = `<p>${await get("/text/dialog")}`; box.showModal(); };
+    menu.onmouseenter = () => menu.innerHTML = "<a href=/text/" + "menu>Menu</a>";"""
+
+
+def test_what_comes_late_or_in_a_dialog_is_in_the_main_text(serve, crawl):
+    names = ["timer", "chain", "mouse", "closed", "dialog"]
+    site = serve({
+        "/": shell(LATE, f"<nav><span id=menu>…</span></nav><main>{APP}</main>"),
+        **{f"/text/{name}": data(f"Words of the {name}. {ARTICLE}") for name in (*names, "menu")},
+    })  # fmt: skip
+    text = crawl(site.url(), outputs=ALL_OUTPUTS).documents(site)["/"]["text"]
+    assert sorted(re.findall(r"Words of the (\w+)", text)) == sorted(names)
+    assert sorted(site.paths) == sorted(site.routes)
+
+
 def test_a_setting_that_a_click_stores_does_not_reach_the_next_page(serve, crawl):
     code = """localStorage.visits = 1 + +(localStorage.visits ?? 0);
         show(`<p>Visit ${localStorage.visits} in ${localStorage.language ?? "English"}<p><button>Deutsch`);

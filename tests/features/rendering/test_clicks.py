@@ -124,6 +124,8 @@ def graphql(query, **more):
     [
         ('{"page": 1}', '{"page": 2, "cursor": "abc"}', True),
         ('{"page": 1}', '{"email": ""}', False),
+        ('{"page": 1}', '{"page": 1, "order": true}', False),
+        ('{"page": 1, "first": true}', '{"page": 2, "first": false}', True),
         ("", "email=", False),
         ("action=list&page=1", "action=list&page=2", True),
         ("action=list&page=1", "action=join&page=1", False),

@@ -3,10 +3,12 @@
   const QUIET_MS = 50, LONGEST_CALL_MS = 250, LONGEST_TIMER_MS = 2000, WORKER_MS = 1000;
   // A timer that keeps setting itself again is a clock or a poll, and is not waited for.
   const LONGEST_CHAIN = 3;
+  // How far ahead the timers that are not waited for are run, and how many of them.
+  const HURRIED_MS = 5000, MOST_HURRIED = 200;
   const {setTimeout, setInterval, clearTimeout, Promise, Worker, IntersectionObserver} = window;
   const now = performance.now.bind(performance);
-  const pending = new Set();
-  let chain = 0, lastActive = now(), isClicking = false;
+  const pending = new Set(), waiting = new Map();
+  let running = null, ahead = 0, hurried = 0, lastActive = now(), isClicking = false;
   // How often the page has done something. Timers count apart, since many pages set one whenever they scroll.
   let events = 0, loads = 0, timers = 0, changes = 0;
 
@@ -15,18 +17,36 @@
     if (typeof callback != "function") return set(callback, delay, ...rest);
     // A click may act after a pause in which it can be undone. By then no guard would know the cause.
     if (isClicking && delay >= LONGEST_TIMER_MS) callback = () => {};
-    const depth = chain + 1;
-    const id = set(function (...values) {
+    // A timer shares its line with the one that set it.
+    const depth = (running?.depth ?? 0) + 1, line = running?.line ?? {hasActed: false};
+    const run = function (...values) {
       finish(id);
-      chain = depth;
-      try { return callback.apply(this, values); } finally { chain = 0; }
-    }, delay, ...rest);
+      if (set == setInterval) timer.due = now() + ahead + timer.delay;
+      else waiting.delete(id), clearTimeout(id);
+      const before = activeness();
+      running = timer;
+      try { return callback.apply(this, values); } finally { running = null, line.hasActed ||= activeness() != before; }
+    };
+    const id = set(run, delay, ...rest);
+    const timer = {depth, line, delay: +delay || 0, due: now() + ahead + (+delay || 0), run: () => run.apply(window, rest)};
+    if (timer.delay <= HURRIED_MS) waiting.set(id, timer);
     if (!(delay >= LONGEST_TIMER_MS) && depth <= LONGEST_CHAIN) pending.add(id), timers++;
     return id;
   };
   window.setTimeout = tracked(setTimeout);
   window.setInterval = tracked(setInterval);
-  window.clearTimeout = window.clearInterval = id => { pending.delete(id); clearTimeout(id); };
+  window.clearTimeout = window.clearInterval = id => { pending.delete(id); waiting.delete(id); clearTimeout(id); };
+
+  // One that has already changed the page or asked for something is a clock or a poll.
+  const nextTimer = () => {
+    const open = [...waiting.values()].filter(timer => !timer.line.hasActed);
+    const first = open.reduce((one, other) => other.due < one.due ? other : one, open[0]);
+    return first && first.due - now() <= HURRIED_MS && hurried < MOST_HURRIED && !isClicking ? first : null;
+  };
+  const hurry = timer => {
+    ahead = Math.max(ahead, timer.due - now()), hurried++;
+    try { timer.run(); } catch {}
+  };
 
   const awaitMessage = worker => { pending.add(worker); setTimeout(() => finish(worker), WORKER_MS); };
   window.Worker = class extends Worker {
@@ -48,19 +68,23 @@
   // What tree.js has read of each element. A change takes out its element and those around it.
   const unchanged = new WeakMap();
   // Attributes are not waited for: animations change them for ever.
-  const observer = new MutationObserver(records => {
+  const onChanges = records => {
+    if (!records.length) return;
     changes++;
     for (const {target} of records) {
       for (let node = target; node; node = node.parentNode ?? node.host) unchanged.delete(node);
     }
     if (records.some(record => record.type != "attributes")) lastActive = now(), events++;
-  });
+  };
+  const observer = new MutationObserver(onChanges);
+  const activeness = () => (onChanges(observer.takeRecords()), events + loads);
   const watched = {childList: true, characterData: true, attributes: true, subtree: true};
   observer.observe(document, watched);
   const {attachShadow} = Element.prototype;
   let hasShadows = false;
   Element.prototype.attachShadow = function (options) {
-    const root = attachShadow.call(this, options);
+    // A closed root shows its text to a visitor like any other.
+    const root = attachShadow.call(this, {...options, mode: "open"});
     observer.observe(root, watched);
     hasShadows = true;
     return root;
@@ -96,12 +120,13 @@
   }).observe({type: "resource"});
 
   // A page that does not watch its scrolling need not be scrolled.
-  let watchesScrolling = false;
+  let watchesScrolling = false, awaitsVisitor = false;
   const MOST_DELEGATES = 100, delegates = new Set();  // listeners that may act for the elements within
-  const listeners = {click: new WeakSet(), change: new WeakSet()};
+  const listeners = {click: new WeakSet(), change: new WeakSet(), mouseenter: new WeakSet(), mouseover: new WeakSet()};
   const {addEventListener} = EventTarget.prototype;
   EventTarget.prototype.addEventListener = function (type, ...rest) {
     watchesScrolling ||= /^scroll/.test(type);
+    awaitsVisitor ||= /^(mouse|pointer)(move|over)$/.test(type) && [window, document, document.body].includes(this ?? window);
     if (type == "click" && delegates.size < MOST_DELEGATES && (!(this instanceof Element) || this.childElementCount)) delegates.add(rest[0]);
     if (this instanceof Element && Object.hasOwn(listeners, type)) listeners[type].add(this);
     return addEventListener.call(this ?? window, type, ...rest);
@@ -145,12 +170,16 @@
     unchanged,
     isEdited: sheet => editedSheets.has(sheet),
     nextFrame,
+    nextTimer,
+    hurry,
+    activeness,
     soon: callback => setTimeout(callback),
     signals: withTimers => events + loads + withTimers * timers,
     listens: (element, type) => listeners[type].has(element),
     beginClicking: () => { isClicking = true; },
     get loads() { return loads; },
     get changes() { return changes; },
+    get awaitsVisitor() { return awaitsVisitor; },
     get watchesScrolling() { return watchesScrolling; },
   }});
 })();

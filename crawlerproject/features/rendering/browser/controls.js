@@ -14,11 +14,14 @@ activity => {
   let count = 0, listed = new Map(), isFirst = true;
   const idOf = element => ids.get(element) ?? (ids.set(element, ++count), count);
 
+  const IN_REACT = {click: "onClick", change: "onChange", mouseenter: "onMouseEnter", mouseover: "onMouseOver"};
   const reactProperties = element => element[Object.keys(element).find(key => key.startsWith("__reactProps"))];
   const handles = (element, type) => {
-    const inReact = reactProperties(element)?.[type == "click" ? "onClick" : "onChange"];
+    const inReact = reactProperties(element)?.[IN_REACT[type]];
     return !!(inReact || element[`on${type}`]) || activity.listens(element, type);
   };
+  // Elsewhere the mouse only brings up tooltips.
+  const opensOnHover = element => !!element.closest("nav, [role=navigation], [role=menubar]") && (handles(element, "mouseenter") || handles(element, "mouseover"));
   const isPartOfForm = element => {
     if (element.form && /submit|reset/.test(element.type)) return true;
     const form = element.closest("form"), {parentElement: parent} = element;
@@ -72,7 +75,7 @@ activity => {
         const isChrome = around.isChrome || isFixed || element.matches("nav, body > header, body > footer, [role=navigation], [role=banner]");
         // A list may listen for its rows.
         const isRow = around.listens && isList && (around.isListener || element.matches("tr, li, [role=row]")) || element.matches("tr, li") && Object.keys(element.dataset).length > 0;
-        const isLeafListener = (listens || named.has(element)) && !element.querySelector("tr, li, h1");
+        const isLeafListener = (listens || named.has(element) || around.isChrome && opensOnHover(element)) && !element.querySelector("tr, li, h1");
         let is = false;
         if (style.visibility == "visible" && !(around.isControl && isPointer && !listens && !element.matches(BY_NATURE))) {
           if (element.localName == "select") {
@@ -142,7 +145,9 @@ activity => {
       const how = {bubbles: true, cancelable: true, composed: true, view: window, pointerType: "mouse", isPrimary: true, detail: 1, clientX: box.x + box.width / 2, clientY: box.y + box.height / 2};
       // A row's listener may look for the cell that was hit.
       const target = element.matches("tr") ? element.cells[0] ?? element : element;
-      for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
+      // A click might close the menu again.
+      const isHovered = opensOnHover(element) && !handles(element, "click") && !element.matches(BY_NATURE);
+      for (const type of isHovered ? ["mouseover", "mouseenter"] : ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
         target.dispatchEvent(new (type.startsWith("mouse") ? MouseEvent : PointerEvent)(type, how));
       }
       return element;

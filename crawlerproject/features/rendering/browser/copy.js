@@ -94,13 +94,34 @@ readTree => {
     }
   };
 
+  // A text that a click shows in a dialog belongs where the click was. In the dialog it would stay hidden.
+  const DIALOG = "dialog, [role=dialog], [aria-modal=true], .modal", LEAST_DIALOG_TEXT = 100;
+  const fromDialogs = new Map();  // by the element that they follow
+  const takeFromDialog = (news, fresh, control, hasLoaded) => {
+    const dialogOf = ({source}) => (source.closest ? source : source.parentElement)?.closest(DIALOG);
+    const dialog = news.map(dialogOf).find(Boolean), inside = news.filter(node => dialog?.contains(node.source));
+    // One with fields is a form, and a short one that needed no data is a question.
+    if (!dialog || dialog.querySelector("textarea, input:not([type=hidden], [type=button], [type=submit])")) return;
+    if (!hasLoaded && inside.reduce((sum, node) => sum + node.chars, 0) < LEAST_DIALOG_TEXT) return;
+    const blocksOf = node => {
+      if (node.name == "button" || !leavesOf(node).some(leaf => fresh.has(leaf))) return [];
+      if (/^(table|ul|ol|dl|pre)$/.test(node.name)) return [node];
+      return node.hasBlocks ? node.children.flatMap(blocksOf) : [{open: "<p>", close: "</p>", children: node.isInline ? [node] : node.children}];
+    };
+    const root = nodesOf(latest).find(node => node.source == dialog), blocks = root ? blocksOf(root) : [];
+    let place = dialog.contains(control) ? dialog : control;
+    while (place.parentElement && !place.parentElement.matches("div, li, td, dd, section, article, main, body")) place = place.parentElement;
+    fromDialogs.set(place, [...fromDialogs.get(place) ?? [], ...blocks]);
+    for (const leaf of blocks.flatMap(leavesOf)) fresh.delete(leaf), leaves.add(leaf);
+  };
+
   let latest = readTree(routes), kept = keep(latest);
 
   return {
     has: leaf => leaves.has(leaf),
 
     // Takes in what is new. A control's own label, such as "Copied", is not.
-    update(control) {
+    update(control, hasLoaded) {
       latest = readTree(routes);
       const isLabel = node => node.leaf.length < LONGEST_LABEL && control?.contains(node.source) && control.textContent.length < LONGEST_LABEL;
       const isClock = node => !node.name && CLOCK.test(node.leaf) && patterns.has(patternOf(node.leaf)) && bySource.has(node.source.parentNode);
@@ -116,6 +137,7 @@ readTree => {
         first: news[0]?.source,
       };
       revealed = 0, size = body.length;
+      if (control) takeFromDialog(news, fresh, control, hasLoaded);
       merge(kept, latest, fresh);
       if (fresh.size) keepStyles();
       return {...found, revealed};
@@ -142,10 +164,14 @@ readTree => {
       const parts = [document.compatMode == "CSS1Compat" ? "<!doctype html>" : ""], stack = [kept];
       // Pictures and inner styles have a share of their own, so that they cannot make the copy too long.
       const output = {room: limit / 3, styles: new Map(), fit: text => text.length > output.room ? "" : (output.room -= text.length, text)};
+      // Those whose place is no longer in the copy come at its end.
+      const unplaced = new Map(fromDialogs), rest = {open: "", get children() { return [...unplaced.values()].flat(); }};
       while (stack.length) {
         const node = stack.pop();
+        if (unplaced.has(node.source)) stack.push({open: "", children: unplaced.get(node.source)}), unplaced.delete(node.source);
         parts.push(node.finish?.(output) ?? node.open ?? node);
         if (node.close) stack.push(node.close);
+        if (node.source == document.body) stack.push(rest);
         for (let i = node.children?.length ?? 0; i--;) stack.push(node.children[i]);
       }
       const markup = parts.join("");

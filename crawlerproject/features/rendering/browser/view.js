@@ -1,16 +1,16 @@
 // Joins the parts of view.py's script. Each method is one call from Python.
-(makeLooks, readTree, makeCopy, makeScroller, makeControls) => {
+(makeLooks, readTree, makeCopy, makeScroller, makeControls, makeHurry) => {
   const activity = window[Symbol.for("crawler.activity")], staying = window[Symbol.for("crawler.staying")];
   const looks = makeLooks(activity);
   const copy = makeCopy(routes => readTree(routes, activity.unchanged, looks)), scroller = makeScroller(activity), controls = makeControls(activity);
   const stored = () => { try { return JSON.stringify([localStorage, sessionStorage].map(Object.entries)); } catch { return "[]"; } };
   const destinations = new Set();
-  let clicked = null, changes = activity.changes, state = null, storedAtFirst = null;
+  let clicked = null, changes = activity.changes, state = null, storedAtFirst = null, loadsAtClick = 0;
 
   const look = () => {
     const isChanged = state == null || activity.changes != changes || document.querySelector("iframe");
     changes = activity.changes;
-    const {items = 0, unlike = 0, revealed = 0, sample = "", first, ...now} = isChanged ? copy.update(clicked) : {state};
+    const {items = 0, unlike = 0, revealed = 0, sample = "", first, ...now} = isChanged ? copy.update(clicked, activity.loads != loadsAtClick) : {state};
     if (first && clicked) scroller.resumeAt(first);
     state = now.state;
     return [items, unlike, revealed, sample, state, !!isChanged];
@@ -23,6 +23,7 @@
       clicked = null;
       return [await scroller.onward(minds), activity.loads != before];
     },
+    hurry: makeHurry(activity, staying),
     look,
     startOver: copy.startOver,
     rewind: scroller.rewind,
@@ -34,6 +35,7 @@
       storedAtFirst ??= stored();
       staying.hold();
       const before = activity.signals(true);
+      loadsAtClick = activity.loads;
       clicked = controls.click(id);
       await new Promise(resolve => activity.soon(resolve));
       if (!staying.hasWanted()) await activity.nextFrame();

@@ -17,7 +17,7 @@ _STEP_SECONDS_IF_RESTLESS = 0.3
 _BLANK_SECONDS = 1.0
 _PARSING_SECONDS = 60
 _ELEMENTS_IF_PARSING = "document.readyState == 'loading' && document.getElementsByTagName('*').length"
-_PARTS = ("looks.js", "tree.js", "copy.js", "scroll.js", "controls.js")
+_PARTS = ("looks.js", "tree.js", "copy.js", "scroll.js", "controls.js", "hurry.js")
 
 
 @cache
@@ -96,6 +96,10 @@ class PageView:
             case [bool(has_moved), bool(is_loading)]:
                 return has_moved, is_loading
         return False, False
+
+    async def hurry(self) -> bool:
+        """Let the next seconds pass at once, until the page reacts. Returns whether it did."""
+        return await self._call("hurry") is True
 
     async def look(self) -> Sight:
         """Add what the page shows now to its copy."""

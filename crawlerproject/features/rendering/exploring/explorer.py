@@ -14,6 +14,7 @@ MOST_LOADS, MOST_SECONDS = 250, 90
 # After this many stops that brought nothing, a page's timers no longer hold up the scrolling.
 _IDLE_STOPS = 4
 _LEAST_ROWS = 5
+_MOST_HURRIES = 5
 
 
 class Loading(Protocol):
@@ -28,7 +29,7 @@ class Loading(Protocol):
 
 
 class Explorer:
-    """Scrolls to the end, and then clicks, unless `memory` is None."""
+    """Scrolls to the end, lets late content come, and then clicks, unless `memory` is None."""
 
     def __init__(self, loading: Loading, memory: PageMemory | None) -> None:
         self.bound: str | None = None  # the one that was reached
@@ -37,7 +38,7 @@ class Explorer:
         self._loading, self._memory = loading, memory
         self._view: PageView
         self._sight = Sight()
-        self._loads = self._idle_stops = self._requests = 0
+        self._loads = self._idle_stops = self._requests = self._hurries = 0
         self._deadline = 0.0
         self._screenshot: bytes | None = None
         self._is_settled = True
@@ -48,7 +49,7 @@ class Explorer:
         self._view = view
         self._begin()
         has_moved = False
-        while not self._is_at_bound("scrolling") and await self._scroll_on():
+        while not self._is_at_bound("scrolling") and (await self._scroll_on() or await self._hurry()):
             has_moved = True
         self._keeps_all = not has_moved or await view.start_over()
         await self._note_destinations("")
@@ -146,6 +147,14 @@ class Explorer:
             await view.settle()
             has_drawn |= bool((await self._look()).items)
         self._idle_stops = 0 if has_drawn else self._idle_stops + 1
+        return True
+
+    async def _hurry(self) -> bool:
+        self._hurries += 1
+        if not self._loading.guard.may_hurry or self._hurries > _MOST_HURRIES or not await self._view.hurry():
+            return False
+        await self._view.settle()
+        await self._look()
         return True
 
     async def _look(self) -> Sight:

@@ -50,6 +50,11 @@ class ClickGuard:
         return self._config.stored.is_logged_in and not self._config.options.follow_actions
 
     @property
+    def may_hurry(self) -> bool:
+        """With a login a timer may act for the user, as one that marks a message as read does."""
+        return not self._config.stored.is_logged_in
+
+    @property
     def is_clicking(self) -> bool:
         """Whether a request may now have to wait for a trial."""
         return self._control is not None

@@ -16,6 +16,7 @@ _GRAPHQL = re.compile(r"\s*(?:#.*\s*)*(?:query|mutation|subscription|fragment)\b
 _NUMBER = re.compile(r"\d+")
 _WRITES = re.compile(r"\b(?:mutation|subscription)\b")
 _FORM_PART = re.compile(r'name="([^"]*)"\r\n\r\n([^\r]*)')
+_TURNED_ON = ("true", "on", "yes")
 _FORM = re.compile(r"[\w.%\[\]-]+=")
 
 
@@ -25,12 +26,12 @@ class PostKind(NamedTuple):
     address: str
     commands: frozenset[tuple[str, str]]
     fields: frozenset[str]
+    switches: frozenset[str] = frozenset()  # the fields that are turned on
 
     def allows(self, other: "PostKind") -> bool:
-        """The other may have more fields, such as a cursor."""
-        return (
-            self[:2] == other[:2] and self.fields <= other.fields and (bool(self.fields) or not other.fields)
-        )
+        """The other may have more fields, such as a cursor, but may turn nothing more on."""
+        has_its_fields = self.fields <= other.fields and (bool(self.fields) or not other.fields)
+        return self[:2] == other[:2] and has_its_fields and other.switches <= self.switches
 
 
 def post_kind(url: str, body: bytes) -> PostKind:
@@ -45,7 +46,8 @@ def post_kind(url: str, body: bytes) -> PostKind:
     commands |= {("GraphQL", document) for document in documents}
     commands |= {(name, _NUMBER.sub("#", value)) for name, value in fields if not name}
     commands |= {(name, value) for name, value in fields if name == "extensions"}  # a persisted query
-    return PostKind(address, frozenset(commands), frozenset(name for name, _ in fields))
+    switches = frozenset(name for name, value in fields if value.lower() in _TURNED_ON)
+    return PostKind(address, frozenset(commands), frozenset(name for name, _ in fields), switches)
 
 
 def _fields_of(body: str) -> list[tuple[str, str]]:
