@@ -1,6 +1,7 @@
 """A URL taken apart into places and their values, by which it is compared with others."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
@@ -83,6 +84,10 @@ class Address(NamedTuple):
         changed = {term for _, term in self.terms()} ^ {term for _, term in page.terms()}
         return bool(changed) and all(place == "." for place, _ in changed)
 
+    def is_above(self, page: "Address") -> bool:
+        """As the links of that page's breadcrumbs are."""
+        return page.segments[: len(self.segments)] == self.segments
+
     def without(self, name: str) -> tuple[str | Place, ...]:
         """Equal for URLs that differ at most in this place."""
         return (self.host, *sorted(place for place in self.places if place[0] != name))
@@ -107,12 +112,14 @@ def address_of(url: str) -> Address:
         pairs += [(unquote(name), unquote(value)) for name, value in _PATH_PARAMETER.findall(path)]
         path = _PATH_PARAMETER.sub("", path)
     segments = tuple(map(unquote, path.removesuffix("/").split("/")[1:]))
+    return Address(parts.host, segments, tuple(pairs), family_of(segments, is_folder=path.endswith("/")))
+
+
+def family_of(segments: Sequence[str], *, is_folder: bool) -> str:
     first = segments[0] if segments else ""
-    if len(segments) > 1 or (segments and path.endswith("/")):
-        family = f"/{'*' if has_id(first) else mask_numbers(first)}/"
-    else:
-        family = f"/{mask_numbers(first)}"
-    return Address(parts.host, segments, tuple(pairs), family)
+    if len(segments) > 1 or (segments and is_folder):
+        return f"/{'*' if has_id(first) else mask_numbers(first)}/"
+    return f"/{mask_numbers(first)}"
 
 
 def has_id(text: str) -> bool:

@@ -7,7 +7,7 @@ import random
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -16,11 +16,12 @@ from crawlerproject.core.policy.shared_notes import Record, SharedNotes
 from crawlerproject.core.urls.normal import origin_of, split_url
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk import evidence, gaps
+from crawlerproject.features.junk.controls import Measure
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.novelty import News, Novelty
 from crawlerproject.features.junk.page import Page
 from crawlerproject.features.junk.rules import LearnedRules
-from crawlerproject.features.junk.series import Spot, Step, date_of, numbered_step, step_in
+from crawlerproject.features.junk.series import Spot, Step, dates_of, numbered_step, step_in
 
 # Gives the page at a URL that no link named, or None.
 Probe = Callable[[str], Awaitable[Page | None]]
@@ -41,7 +42,7 @@ class Prober(NamedTuple):
     """What it takes to fetch and read other steps of a host's series."""
 
     fetch: Probe
-    measure: Callable[[Page], Awaitable[bool]]  # fetches a page again; True if more is known to be volatile
+    measure: Measure
     novelty: Novelty
 
 
@@ -52,6 +53,7 @@ class _Look:
     empty: set[object] = field(default_factory=set)
     content: set[object] = field(default_factory=set)
     twins: int = 0
+    signs: set[bool] = field(default_factory=set)  # of the twins' positions; negative ones may look different
     way: int = 0  # which of the ways to a far step has worked
     doubts: int = 0
     members: deque[Step] = field(default_factory=lambda: deque(maxlen=400))
@@ -79,8 +81,10 @@ class EndlessRule:
 
     def step_of(self, source: str, url: str) -> Step | None:
         """A year may be an id, and a date may have pages, so one changed number comes first."""
-        dated = date_of(url)
-        if dated is not None and (dated.spot.view in self._looks or self._series.get(dated.spot.view)):
+        dates = dates_of(url)
+        moved = (one for one in dates if (before := step_in(one, source)) and before.spot != one.spot)
+        dated = next(chain(moved, filter(self.is_known, dates), dates), None)
+        if dated is not None and self.is_known(dated):
             return dated
         numbered = numbered_step(source, url)
         if dated is None or numbered is None:
@@ -88,6 +92,9 @@ class EndlessRule:
         start, end = numbered.fields["n"]
         is_in_date = any(start <= first < end for first, _ in dated.fields.values())
         return dated if is_in_date and dated.spot.grain != "year" else numbered
+
+    def is_known(self, step: Step) -> bool:
+        return step.spot.view in self._looks or bool(self._series.get(step.spot.view))
 
     def screen(self, step: Step | None, source: Spot | None) -> Match | None:
         """For a link of an empty page, which stands at `source` if it is in a series."""
@@ -185,6 +192,7 @@ class EndlessRule:
         """Learn what this step looks like far off. False if the series does not reach there."""
         look = self._looks.setdefault(step.spot.view, _Look())
         look.twins += 1
+        look.signs.add(step.spot.position < 0)
         ways = enumerate(step.far_away(direction, self._series.get(step.spot.view)["unit"]))
         for way, urls in islice(ways, 0 if step.spot.is_dated else look.way, None):
             traits: set[object] = set()
@@ -194,6 +202,7 @@ class EndlessRule:
                 if not (twin and far and _leads_away(far.spot, step.spot, neighbours.values())):
                     break
                 traits |= gaps.traits_of(twin, prober.novelty.volatility, neighbours.keys())
+                traits.add(gaps.link_trait(url, prober.novelty.volatility))
             else:
                 look.empty, look.way = look.empty | traits, way
                 return True
@@ -216,7 +225,11 @@ class EndlessRule:
         ):
             return await self._is_empty(page, step, news, prober)
         may_be_name = len(own) <= _MOST_TRAITS_OF_A_NAME and own.isdisjoint(look.content)
-        if own and (may_be_name or not look.empty) and look.twins < _MOST_TWINS:
+        if (
+            own
+            and (may_be_name or not look.empty or (step.spot.position < 0) not in look.signs)
+            and look.twins < _MOST_TWINS
+        ):
             _, direction = gaps.nearest_shore(self._series.get(step.spot.view)["islands"], step.spot.position)
             await self._fetch_twin(step, direction or 1, prober)
             look.content |= traits - look.empty if len(look.content) < 1000 else set()

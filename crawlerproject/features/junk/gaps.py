@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator, Sequence, Set
 from itertools import pairwise
 
-from crawlerproject.features.junk.address import address_of, mask_numbers, words_of
+from crawlerproject.features.junk.address import address_of, family_of, has_id, words_of
 from crawlerproject.features.junk.page import Page
 from crawlerproject.features.junk.series import Spot
 from crawlerproject.features.junk.volatility import Volatility
@@ -95,10 +95,17 @@ def traits_of(page: Page, volatility: Volatility, ignored: Set[str]) -> set[obje
             traits.add(min(len(words), 4))
     for url in page.embeds:
         traits.add(frozenset(place for place in address_of(url).places if place[0] not in volatility.places))
-    for url in page.links.keys() - ignored:
-        address = address_of(url)
-        traits.add(frozenset((address.host, mask_numbers(address.family), address.view)))
-    return traits
+    return traits | {link_trait(url, volatility) for url in page.links.keys() - ignored}
+
+
+def link_trait(url: str, volatility: Volatility) -> object:
+    """The kind of a link, with or without a session in its path."""
+    address = address_of(url)
+    kept = [
+        one for at, one in enumerate(address.segments) if not (f"/{at}" in volatility.places and has_id(one))
+    ]
+    address = address._replace(segments=tuple(kept))
+    return frozenset((address.host, family_of(kept, is_folder=False), address.view))
 
 
 def is_link(trait: object) -> bool:

@@ -5,7 +5,6 @@ A page with nothing new is *barren*. Apart from session ids, only the links of b
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -15,23 +14,20 @@ from crawlerproject.core.model.links import Link
 from crawlerproject.core.model.reasons import Reason, code_of
 from crawlerproject.core.policy.live_config import LiveConfig
 from crawlerproject.core.policy.shared_notes import SharedNotes
-from crawlerproject.core.urls.media import suffix_of
 from crawlerproject.core.urls.normal import split_url
 from crawlerproject.core.urls.traps import repeated_part
 from crawlerproject.core.utils.recent import Recent
-from crawlerproject.features.junk.address import Address, address_of, has_id
+from crawlerproject.features.junk.address import Address, address_of
+from crawlerproject.features.junk.controls import Controls
 from crawlerproject.features.junk.endless import EndlessRule, Probe, Prober
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.novelty import Memory, News, Novelty
 from crawlerproject.features.junk.page import Page, hyperlinks
 from crawlerproject.features.junk.rules import AUDITED, VOUCHED, LearnedRules
-from crawlerproject.features.junk.series import Spot, Step, is_size, numbered_step, step_in
+from crawlerproject.features.junk.series import Spot, Step, is_size, step_in
 from crawlerproject.features.junk.sessions import SessionRule
 from crawlerproject.features.junk.views import ViewRule
 
-# A page is fetched again when this many with little new have linked to this many unknown URLs.
-_SLIGHT_PAGES, _SLIGHT_LINKS = 5, 30
-_FREE_REPEATS = 3
 # These have the menus' pages, to which other pages hand on their parameters.
 _EARLY_PAGES = 200
 _MOST_LINKS_OF_AN_ITEM = 4
@@ -43,17 +39,8 @@ class _Barren(NamedTuple):
     spot: Spot | None
     has_size: bool  # the number in its URL is no position, so its links are no steps
     is_item: bool  # a page with content links to it, and it has few links of its own
-
-
-@dataclass
-class _Control:
-    """An early page of a family. Fetched again later, it shows what is volatile, even a slow clock."""
-
-    page: Page
-    slight_pages: int = 0
-    slight_links: int = 0
-    repeats: int = 0
-    doubts: int = 0  # how often it was due since it last showed something
+    is_view: bool = False  # it shows known rows again, or is a further filter of a page that does
+    is_off_axis: bool = False  # it turned off one numbered series along another, as on a map
 
 
 class JunkLearner:
@@ -70,7 +57,7 @@ class JunkLearner:
         self._volatile = SharedNotes(frontier.state, "volatile:")
         self._memory = Memory()
         self._novelties: Recent[str, Novelty] = Recent(200)
-        self._controls: Recent[tuple[str, str, str | bool], _Control] = Recent(100)
+        self._controls = Controls()
 
     def screen(self, entry: Entry, *, can_wait: bool) -> Match | None:
         """The rule that holds this URL back, or if it `can_wait`, the guess that lets it."""
@@ -91,11 +78,22 @@ class JunkLearner:
         address, parent = address_of(url), address_of(parent_url)
         if (source := self._barren(entry.parent_url)) is None:
             return Match("") if self._views.is_filtered(address, parent) else None
-        step = None if source.has_size else self._endless.step_of(parent_url, url)
+        step, _ = self._step_to(url, parent_url, source)
         match = _loop(url, parent) or self._endless.screen(step, source.spot)
-        if not (match and match.evidence) and not _moves_along(parent_url, step):
-            match = self._views.screen(address, parent, is_item=source.is_item) or match
+        if not (match and match.evidence):
+            if step and _moves_along(parent_url, step):
+                match = self._views.screen_step(address, is_dated=step.spot.is_dated) or match
+            else:
+                match = self._views.screen(address, parent, is_item=source.is_item) or match
         return None if not match or self.rules.is_kept(match.rule) or self.rules.pass_of(entry.key) else match
+
+    def _step_to(self, url: str, parent_url: str, source: _Barren | None) -> tuple[Step | None, bool]:
+        """The link as a step, and whether it is off the axis. On a map, each row would be another series."""
+        step = None if source and source.has_size else self._endless.step_of(parent_url, url)
+        if step is None or source is None or step.spot.is_dated or self._endless.is_known(step):
+            return step, False
+        turns = source.spot and not source.spot.is_dated and source.spot.view != step.spot.view
+        return (None, True) if turns or source.is_off_axis else (step, False)
 
     def is_compared(self, url: str) -> bool:
         """A path with a name of its own and no number cannot be one of endless many. Most pages are such."""
@@ -136,14 +134,20 @@ class JunkLearner:
         is_on_trial = source is not None and self._views.is_watched(address_of(parent_url or page.url))
         if await self._may_find_volatility(page, served.url, news, plain_probe, is_on_trial=is_on_trial):
             news = novelty.judge(page)
+        is_view = bool(source and source.is_view) or (not news and novelty.is_view(page))
         novelty.remember(page)
         self._sessions.observe(served, parent_url, news, novelty.volatility)
         if novelty.has_queries and not address_of(served.url).pairs:
             self._sessions.note_plain(served, novelty.volatility)
         self._views.notice_filters(address, news.offspring)
         parent_url = self._plain_url(parent_url or page.url)
+        descent = self._descent_to(served.url, page.url, parent_url) if source else None
         barren = await self._follow_breeding(page, parent_url, source, news, plain_probe)
-        self._mark(served.url, barren if page.links else None)
+        if descent:
+            unknown = set(news.offspring)
+            links = [url for url in served.links if self._sessions.plain(url) in unknown]
+            self.rules.descend(address.host, *descent, links if barren else None, is_view=is_view)
+        self._mark(served.url, barren._replace(is_view=is_view) if barren and page.links else None)
 
     def vouch_for(self, page_url: str, links: Sequence[Link]) -> None:
         """If this page has content, its links are fetched even if a barren page was first to find them."""
@@ -158,14 +162,22 @@ class JunkLearner:
             if (is_skipped or row.state == State.QUEUED) and self.is_offspring(entry.parent_url):
                 self.rules.let_through(entry, self.rules.pass_of(entry.key) or VOUCHED)
 
+    def _descent_to(self, served_url: str, url: str, parent_url: str) -> tuple[str, int] | None:
+        """The rule for views in whose audit a URL is fetched, and its depth below the samples."""
+        if not self._is_audited(served_url):
+            return None
+        if descent := self.rules.descent_to(self._config.url_keys.key(served_url)):
+            return descent
+        match = self._views.screen(address_of(url), address_of(parent_url))
+        return (match.rule, 0) if match and match.evidence else None
+
     async def _follow_breeding(
         self, page: Page, parent_url: str, source: _Barren | None, news: News, probe: Probe
     ) -> _Barren | None:
         """Count the page towards the rules for series and views. None if it has content."""
         address, is_barren = address_of(page.url), not news
         has_size = is_barren and bool(address.pairs) and is_size(page.url, _alike(page))
-        is_step = not (has_size or (source and source.has_size))
-        step = self._endless.step_of(parent_url, page.url) if is_step else None
+        step, is_off_axis = (None, False) if has_size else self._step_to(page.url, parent_url, source)
         prober = Prober(probe, partial(self._measure, probe), self._novelty(address.host))
         if (
             news.has_own_value
@@ -179,17 +191,27 @@ class JunkLearner:
             is_barren = await self._endless.observe(page, step, news, prober, entered_from=entered_from)
         if source and source.spot:
             self._endless.observe_detail(step, source.spot, is_new=not is_barren)
-        if source and not _moves_along(parent_url, step):
-            steps = (self._endless.step_of(page.url, url) for url in news.offspring)
-            children = sum(has_size or not _moves_along(page.url, one) for one in steps)
-            children = max(children, 2 * has_size)  # sizes are never a list with a gap
-            self._views.observe(address, address_of(parent_url), is_new=not is_barren, children=children)
+        if source:
+            marked = _Barren(step and step.spot, has_size, is_item=False, is_off_axis=is_off_axis)
+            self._count_children(page, parent_url, step, marked, news.offspring, is_new=not is_barren)
         if not is_barren:
             return None
         is_item = len(news.offspring) <= _MOST_LINKS_OF_AN_ITEM and (
             source is None or self.rules.pass_of(self._config.url_keys.key(page.url)) == VOUCHED
         )
-        return _Barren(step and step.spot, has_size, is_item)
+        return _Barren(step and step.spot, has_size, is_item, is_off_axis=is_off_axis)
+
+    def _count_children(
+        self, page: Page, parent_url: str, step: Step | None, own: _Barren, links: list[str], *, is_new: bool
+    ) -> None:
+        """A step's children are further steps, and a view's are the other unknown links."""
+        address = address_of(page.url)
+        steps = sum(_moves_along(page.url, self._step_to(url, page.url, own)[0]) for url in links)
+        if _moves_along(parent_url, step):
+            self._views.observe_step(address, is_new=is_new, children=steps)
+        else:
+            children = max(len(links) - steps, 2 * own.has_size)  # sizes are never a list with a gap
+            self._views.observe(address, address_of(parent_url), is_new=is_new, children=children)
 
     def _plain_url(self, url: str) -> str:
         """Without the parameters that are known, or were found, to change nothing."""
@@ -199,35 +221,18 @@ class JunkLearner:
         self, page: Page, served_url: str, news: News, probe: Probe, *, is_on_trial: bool
     ) -> bool:
         """Fetch a control again if a clock or a token may be all that keeps pages from being barren."""
-        address = address_of(page.url)
-        control = self._controls.setdefault(
-            (address.host, address.family, page.is_data and suffix_of(split_url(page.url).path)),
-            _Control(page),
-        )
+        control, measure = self._controls.of(page), partial(self._measure, probe)
         if not news or not news.is_slight or control.page is page:
             return False
-        if (
-            self._hosts.get(address.host)
-            and self.rules.pass_of(self._config.url_keys.key(served_url)) == AUDITED
-        ):
-            await self._measure(probe, control.page)  # a rule must not fall because a clock has moved on
+        if self._is_audited(served_url):
+            await measure(control.page)  # a rule must not fall because a clock has moved on
             return True
-        control.slight_pages += 1
-        control.slight_links += _breeding_links(page, news)
-        is_breeding = control.slight_pages >= _SLIGHT_PAGES and control.slight_links >= _SLIGHT_LINKS
         is_at_stake = is_on_trial or self._sessions.is_at_stake(address_of(served_url))
-        if not (is_breeding or is_at_stake):
-            return False
-        control.slight_pages = control.slight_links = 0
-        control.doubts += 1
-        if control.doubts.bit_count() > 1 and control.doubts > _FREE_REPEATS * is_at_stake:
-            return False
-        # The control may lack the part that changes, so now and then the page itself is the control.
-        control.repeats += 1
-        earlier = page if control.repeats % 3 == 2 else control.page
-        if await self._measure(probe, earlier):
-            control.doubts = 0
-        return True  # another page's control may have shown it meanwhile
+        return await control.doubt(page, news, measure, is_at_stake=is_at_stake)
+
+    def _is_audited(self, url: str) -> bool:
+        has_rules = self._hosts.get(address_of(url).host)
+        return bool(has_rules) and self.rules.pass_of(self._config.url_keys.key(url)) == AUDITED
 
     async def _measure(self, probe: Probe, earlier: Page) -> bool:
         """Fetch a page again. Returns whether that showed anything volatile that was not known."""
@@ -262,19 +267,6 @@ class JunkLearner:
     def _novelty(self, host: str) -> Novelty:
         novelty = self._novelties[host] = self._novelties.get(host) or Novelty(host, self._memory)
         return novelty
-
-
-def _breeding_links(page: Page, news: News) -> int:
-    """How many of a page's unknown links could be traps. A counter's image can hide one too.
-
-    Pages that are only numbered need no control.
-    """
-    own_terms = len(address_of(page.url).terms())
-    has_counter = news.embeds > 0 and any("?" in url for url in page.embeds)
-    return 2 * has_counter + sum(
-        bool(address.pairs or any(map(has_id, address.segments)) or len(address.terms()) > own_terms)
-        for address in map(address_of, (url for url in news.links if not numbered_step(page.url, url)))
-    )
 
 
 def _alike(page: Page) -> list[str]:

@@ -14,7 +14,8 @@ from urllib.parse import unquote_plus
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk.address import Address, Place, address_of, words_of
 from crawlerproject.features.junk.page import Page
-from crawlerproject.features.junk.series import date_of
+from crawlerproject.features.junk.rows import Rows, row_at
+from crawlerproject.features.junk.series import dates_of
 from crawlerproject.features.junk.volatility import Volatility
 
 _REMEMBERED = 200_000  # and as many again from before
@@ -22,6 +23,7 @@ _MOST_LEARNED_CHARACTERS = 50_000  # of one page, word by word
 # A caption tells what a list shows. It has few words besides its filters, and a page has few of them.
 _LONGEST_CAPTION, _MOST_CAPTIONS = 14, 4
 _LEAST_ROWS = 5
+_LEAST_ROWS_OF_A_VIEW, _LEAST_WORDS_OF_A_ROW, _LEAST_SHARE_OF_A_ROW = 3, 5, 1 / 4
 _MOST_BLOCKS_BESIDE_A_VALUE = 300
 _LIST_JOINT = re.compile(r" ?[^\w\s] ")
 _COUNT = re.compile(r"\W*\d{1,3}\W*")
@@ -57,6 +59,7 @@ class Memory:
     def __init__(self) -> None:
         self._recent: set[int] = set()
         self._earlier: set[int] = set()
+        self.rows = Rows()
 
     def has(self, host: str, item: Hashable) -> bool:
         return (digest := hash(item) ^ hash(host)) in self._recent or digest in self._earlier
@@ -71,7 +74,7 @@ class Memory:
 class _Family:
     """What the pages of one part of a site have in common."""
 
-    template: set[str]
+    template: dict[str, None]  # the blocks that all of them have, in their first order
     values: Counter[int] = field(default_factory=Counter)  # on the pages that list nothing
     value_pages: int = 0
 
@@ -126,8 +129,11 @@ class Novelty:
                 if len(added := set(terms) - own_terms) == 1:
                     self._labels.setdefault(added.pop(), words_of(text)[:_LONGEST_CAPTION])
         room, fresh, labels = _MOST_LEARNED_CHARACTERS, [], set(page.links.values())
+        has_views = any("?" in url and address_of(url).kind == own.kind for url in page.links)
         for at, block in enumerate(blocks):
             if room > 0 and not self._has(block):
+                if has_views and block not in labels:
+                    self._memory.rows.add(self._host, row_at(blocks, at, labels))
                 steady, room = self.volatility.steady(blocks, at), room - len(block)
                 words = words_of(steady)
                 items += [steady, *words, _count_in(words)]
@@ -143,9 +149,29 @@ class Novelty:
             place = self._steady_terms(own)
             items += [(block, place) for block in blocks if block in values or self._has(("value", block))]
         self._memory.add(self._host, [*blocks, *items])
-        if not page.is_data:
-            family = self._families.setdefault(own.family, _Family(set(blocks)))
-            family.template.intersection_update(blocks)
+        if blocks and not page.is_data:
+            family = self._families.setdefault(own.family, _Family(dict.fromkeys(blocks)))
+            for block in family.template.keys() - blocks:
+                del family.template[block]
+
+    def is_view(self, page: Page) -> bool:
+        """Whether a barren page shows again what other pages have, rather than nothing but choices."""
+        own = address_of(page.url)
+        if page.is_data or (family := self._families.get(own.family)) is None:
+            return page.is_data
+        blocks, template = dict.fromkeys(page.blocks), family.template
+        if [one for one in blocks if one in template] != [one for one in template if one in blocks]:
+            return True  # what all of them show, in another order
+        labels = Counter(page.links.values())  # each row may have a link with the same text
+        links = [url for url, text in page.links.items() if text not in template or labels[text] > 1]
+        items = [
+            one
+            for one in map(address_of, filter(self._has, links))
+            if one.kind != own.kind and not one.is_above(own)
+        ]
+        texts = set(page.blocks).difference(template, labels)
+        rows = [text for text in texts if len(set(words_of(text)) - own.words()) >= _LEAST_WORDS_OF_A_ROW]
+        return max(len(items), len(rows)) >= _LEAST_ROWS_OF_A_VIEW
 
     def _has(self, item: Hashable) -> bool:
         return self._memory.has(self._host, item)
@@ -174,6 +200,10 @@ class Novelty:
         count = _count_in(words)
         return count is not None and all(self._has((count[0], count[1] - back)) for back in (1, 2))
 
+    def _may_be_caption(self, words: list[str], unknown: list[str], has_number: bool) -> bool:
+        is_short = len(set(words)) <= _LONGEST_CAPTION and all(map(_COUNT.fullmatch, unknown))
+        return is_short and (has_number or all(map(self._has, _phrases_of(words))))
+
     def _own_labels(self, own: Address) -> set[str]:
         return {word for _, term in own.terms() for word in self._labels.get(term, ())}
 
@@ -186,12 +216,12 @@ class Novelty:
 
     def _judge_links(self, page: Page, own: Address, echo: set[str], news: News) -> set[str]:
         """Returns the texts of the links to its own kind."""
-        own_terms, is_dated = {term for _, term in own.terms()}, date_of(page.url) is not None
+        own_terms, is_dated = {term for _, term in own.terms()}, bool(dates_of(page.url))
         family = self._families.get(own.family)
         menu = set()
         for url, text in page.links.items():
             address = address_of(url)
-            is_kin = address.kind == own.kind or (is_dated and date_of(url) is not None)
+            is_kin = address.kind == own.kind or (is_dated and bool(dates_of(url)))
             if is_kin or (address.family == own.family and _shares_filters(address, own)):
                 menu.add(text)
             elif family and text not in family.template and not _repeats(url.partition("?")[2], own):
@@ -222,6 +252,7 @@ class Novelty:
         echo |= self._own_labels(own)
         blocks, family = page.blocks, self._families.get(own.family)
         captions: list[str] = []
+        row_parts: list[tuple[str, list[str] | None]] = []  # each with where it belongs if it is none
         own_blocks: list[str] = []
         values: list[str] = []
         for at, block in enumerate(blocks):
@@ -245,25 +276,25 @@ class Novelty:
             if self._is_known_list(steady) or self._counts_on(words):
                 continue
             unknown = [word for word in rest if not self._has(word)]
-            if not all(word[0].isdigit() for word in unknown):
-                news.has_new_words = True
-            elif (
-                not unknown
-                and words
+            if (
+                words
+                and not unknown
                 and (is_menu or page.is_data or (has_echo and self._has_words(rest, words)))
             ):
                 continue
-            elif (
-                (has_echo or has_number)
-                and len(set(rest)) <= _LONGEST_CAPTION
-                and all(map(_COUNT.fullmatch, unknown))
-                and (has_number or all(map(self._has, _phrases_of(rest))))
-            ):
-                captions.append(steady)
-                continue
-            news.blocks.append(steady)
+            is_caption = (has_echo or has_number) and self._may_be_caption(rest, unknown, has_number)
+            news.has_new_words |= not all(word[0].isdigit() for word in unknown)
+            if (share := self._memory.rows.share(self._host, words)) >= _LEAST_SHARE_OF_A_ROW:
+                is_sure = share >= 2 * _LEAST_SHARE_OF_A_ROW and len(set(words)) >= _LEAST_WORDS_OF_A_ROW
+                row_parts.append((steady, None if is_sure else captions if is_caption else news.blocks))
+            else:
+                (captions if is_caption else news.blocks).append(steady)
             if news.has_new_words and not news.is_slight:
                 return
+        # A few words of a known row may meet by chance, but not in several rows.
+        for block, otherwise in row_parts if len(row_parts) < _LEAST_ROWS_OF_A_VIEW else ():
+            if otherwise is not None:
+                otherwise.append(block)
         is_list = news.has_items or len(own_blocks) - len(captions) >= _LEAST_ROWS
         if not is_list or len(captions) > _MOST_CAPTIONS:
             news.blocks += captions
@@ -273,12 +304,13 @@ class Novelty:
 
 def _phrases_of(caption: list[str]) -> list[Hashable]:
     """Captions follow a few formulas, so other captions had the same pairs of words. Prose does not."""
-    return [("caption", pair) for pair in pairwise(["", *caption])]
+    words = (word for word in caption if not word[0].isdigit())
+    return [("caption", pair) for pair in pairwise(["", *words])]
 
 
 def _date_words(url: str) -> set[str]:
     """The parts of a date such as 20260304."""
-    parts = [url[start:end] for start, end in step.fields.values()] if (step := date_of(url)) else []
+    parts = [url[start:end] for step in dates_of(url) for start, end in step.fields.values()]
     return {*parts, *(part.lstrip("0") for part in parts)}
 
 

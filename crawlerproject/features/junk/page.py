@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from crawlerproject.core.model.exchange import Exchange
 from crawlerproject.core.model.links import Link
 from crawlerproject.core.model.page import ParsedPage
-from crawlerproject.core.urls.normal import origin_of
+from crawlerproject.core.urls.normal import origin_of, split_url
 
 _MOST_DATA_BYTES = 2 << 20
 _DATA_TYPE = re.compile(r"text/|.*(?:json|xml|csv|yaml)$")
@@ -54,7 +54,10 @@ def file_from(url: str, response: Exchange, media_type: str) -> Page:
     text = re.sub(r"\\u[0-9a-f]{4}|\\.", " ", response.content.read().decode(errors="replace"))
     # A comma parts two fields here, and is no part of a number.
     fields = (" ".join(field.replace(",", " ").split()) for field in _FIELD_END.split(text))
-    return Page(url, list(filter(None, fields)), {}, [], is_data=True)
+    # A field with the file's own path, such as the address of its next part, follows from the URL.
+    path = split_url(url).path
+    own = (field for field in fields if field and not (len(path) > 1 and path in field))
+    return Page(url, list(own), {}, [], is_data=True)
 
 
 def hyperlinks(links: Iterable[Link]) -> dict[str, str]:

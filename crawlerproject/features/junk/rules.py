@@ -2,9 +2,10 @@
 
 import heapq
 import json
+import random
 import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from crawlerproject.core.frontier.contracts import Frontier
 from crawlerproject.core.model.entry import Entry, State
@@ -14,6 +15,7 @@ from crawlerproject.core.policy.live_config import LiveConfig
 from crawlerproject.core.policy.shared_notes import Record, SharedNotes
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.core.utils.wording import counted
+from crawlerproject.features.junk import descents
 
 _LEAST_SAMPLES, _MOST_SAMPLES = 30, 300
 _PAGES_PER_SAMPLE = 20
@@ -96,13 +98,39 @@ class LearnedRules:
         if known.get("evidence") != evidence:
             put_evidence(self._frontier.state, rule, f"{evidence}; not audited yet")
 
+    def least_pages(self, host: str, rule: str, first: int) -> int:
+        return descents.least_pages(first, self._records.get(self._name(host, rule)).get("descents", 0))
+
+    def descent_to(self, key: str) -> tuple[str, int] | None:
+        """The rule whose audit has come down to this URL, and how far that is below a sample."""
+        note = self._frontier.state.note(f"descent:{key}")
+        return tuple(json.loads(note)) if note else None
+
+    def descend(
+        self, host: str, rule: str, depth: int, links: Sequence[str] | None, *, is_view: bool
+    ) -> None:
+        """Go on below a page of the rule's audit. `links` are its unknown ones, or None if it has content."""
+        with self._records.editing(self._name(host, rule)) as record:
+            if "drawn" not in record:
+                return  # withdrawn meanwhile
+            descent = record.setdefault("descent", {})
+            if links is None:
+                descent["has_found"] = True
+                return
+            shuffled = random.Random(self._config.stored.id).sample(links, len(links))
+            for url in descents.count_page(descent, depth, shuffled, is_view=is_view):
+                key = self._config.url_keys.key(url)
+                self._frontier.state.put_note(self._pass_name(key), AUDITED)
+                self._frontier.state.put_note(f"descent:{key}", json.dumps([rule, depth + 1]))
+
     def withdraw(self, host: str, rule: str) -> None:
         """Its URLs return to the queue, where they are screened again. Any new rule gets a new audit."""
         if "evidence" in self._records.newest(self._name(host, rule)):
             with self._records.editing(self._name(host, rule)) as record:
-                withdrawals = record.get("withdrawals", 0)
+                withdrawals, by_descents = record.get("withdrawals", 0), record.get("descents", 0)
+                by_descents += descents.calls_for_more(record.get("descent", {}), by_descents)
                 record.clear()
-                record["withdrawals"] = withdrawals + 1
+                record.update(withdrawals=withdrawals + 1, descents=by_descents, may_have_stragglers=True)
             self._frontier.queue.requeue(State.DECLINED, [Reason.JUNK.because(rule)])
 
     def withdraw_unaudited(self) -> None:
@@ -113,8 +141,17 @@ class LearnedRules:
     def audit(self) -> None:
         """Call it whenever the queue has run empty. It queues samples, until each rule has had its audit."""
         for name in self._frontier.state.read_list(self._list_name):
-            record, rule = self._records.newest(name), json.loads(name)[2]
-            if "evidence" in record and not record.get("is_done") and not self.is_kept(rule):
+            record, (_, host, rule) = self._records.newest(name), json.loads(name)
+            if "evidence" not in record and record.get("may_have_stragglers"):
+                # A URL that was skipped just before the withdrawal was not yet stored as such.
+                self._frontier.queue.requeue(State.DECLINED, [Reason.JUNK.because(rule)])
+                with self._records.editing(name) as record:
+                    record.pop("may_have_stragglers", None)
+            if "evidence" not in record or record.get("is_done") or self.is_kept(rule):
+                continue
+            if descents.calls_for_more(record.get("descent", {}), record.get("descents", 0)):
+                self.withdraw(host, rule)
+            else:
                 with self._records.editing(name) as record:
                     self._advance(name, record, rule)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
 from functools import lru_cache
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from crawlerproject.core.urls.normal import origin_of
@@ -15,6 +15,7 @@ Span = tuple[int, int]
 
 _YEAR_DAYS = 365.2425
 _DAY_SECONDS = 86400
+_MOST_DATES = 3
 # After 400 years the calendar repeats: the month, the weekday and the grid are the same.
 _CYCLE_YEARS, _CYCLE_DAYS = 400, 146097
 _CYCLES = (_CYCLE_DAYS, 12 * _CYCLE_YEARS)
@@ -72,9 +73,10 @@ class Step(NamedTuple):
         # Days or months from today. A long list may reach that far too, but has no negative pages.
         cycles = [[self._with({"n": position + sign * steps}) for sign in (-1, 1)] for steps in _CYCLES]
         yield from cycles[:1] * (unit == 1)
+        sign = -1 if position < 0 else 1
         for distance in (10**9, 10**6, *[5000] * (1900 < position < 2200)):
             if distance > 50 * period:
-                yield [self._with({"n": position + distance // period * period})]
+                yield [self._with({"n": position + sign * (distance // period * period)})]
         yield from cycles[1:] * (unit == 1)
 
     def _with(self, values: dict[str, int]) -> str:
@@ -89,25 +91,14 @@ class Step(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def date_of(url: str) -> Step | None:
-    """Any URL with a year. The month and the day are the small numbers beside it, if that is clear."""
+def dates_of(url: str) -> tuple[Step, ...]:
+    """One for each year in a URL, the most exact first. Any of them may be the one that moves."""
     start = len(origin_of(url))
     if not _YEAR.search(url, start):
-        return None
+        return ()
     spans = [found.span(1) for found in _FREE_NUMBER.finditer(url, start) if found[1]]
-    for at, span in enumerate(spans):
-        if packed := _PACKED_DATE.fullmatch(url, *span):
-            readings = [{name: packed.span(name) for name in "ymd" if packed[name]}]
-        elif _YEAR.fullmatch(url, *span):
-            readings = [*_readings(url, span, spans[at + 1 :]), *_readings(url, span, spans[:at][::-1])]
-        else:
-            continue
-        for fields in readings:
-            with suppress(ValueError):
-                return _dated(url, fields)
-        if not packed:
-            return _yearly(url, span)
-    return None
+    dates = islice(filter(None, (_date_at(url, spans, at) for at in range(len(spans)))), _MOST_DATES)
+    return tuple(sorted(dates, key=lambda step: len(step.fields), reverse=True))
 
 
 def numbered_step(source: str, url: str) -> Step | None:
@@ -140,8 +131,24 @@ def is_size(url: str, links: Iterable[str]) -> bool:
 
 def step_in(series: Step, url: str) -> Step | None:
     """`url` as another step of the same series."""
-    step = date_of(url) if series.spot.is_dated else numbered_step(series.url, url)
-    return step if step is not None and step.spot.view == series.spot.view else None
+    steps = dates_of(url) if series.spot.is_dated else [numbered_step(series.url, url)]
+    return next((step for step in steps if step and step.spot.view == series.spot.view), None)
+
+
+def _date_at(url: str, spans: list[Span], at: int) -> Step | None:
+    """If this number is a year, the month and the day are the small numbers beside it, if that is clear."""
+    span = spans[at]
+    if packed := _PACKED_DATE.fullmatch(url, *span):
+        readings = [{name: packed.span(name) for name in "ymd" if packed[name]}]
+    elif _YEAR.fullmatch(url, *span):
+        readings = [*_readings(url, span, spans[at + 1 :]), *_readings(url, span, spans[:at][::-1])]
+    else:
+        return None
+    for fields in readings:
+        with suppress(ValueError):
+            return _dated(url, fields)
+    is_fraction = at > 0 and url[spans[at - 1][1] : span[0]] == "."
+    return None if packed or is_fraction else _yearly(url, span)
 
 
 def _readings(url: str, year: Span, beside: list[Span]) -> Iterator[dict[str, Span]]:

@@ -17,6 +17,8 @@ from crawlerproject.features.junk.rules import LearnedRules
 _LEAST_PAGES = 20
 # Barren pages in a row for each part. Pages that each link to about one more may be a long list with a gap.
 _RUN, _RUN_OF_A_CHAIN = 4, 300
+# Barren steps in a row, in all the series of a family. It is more than the longest gap that is filled.
+_RUN_OF_STEPS, _RUN_OF_A_TREE = 5000, 200
 _GUESS_AFTER = _LEAST_FILTERS = 3
 # A parameter that is handed on through this many families is judged once for the whole host.
 _LEAST_FAMILIES = 3
@@ -60,6 +62,12 @@ def count_view(family: Record, address: Address, *, is_new: bool) -> None:
         (evidence.count_find if is_new else evidence.count_barren)(tally)
 
 
+def has_too_many_steps(steps: Record, *, is_dated: bool) -> bool:
+    """A series is a line, so its steps lead to one more each. Numbers that lead to two are a tree."""
+    is_tree = not is_dated and steps.get("children", 0) >= 1.8 * steps.get("run", 0)
+    return evidence.is_enough(steps, _RUN_OF_A_TREE if is_tree else _RUN_OF_STEPS)
+
+
 def _is_carried(breeding: Record) -> bool:
     return bool(breeding.get("has_multiplied")) and len(breeding.get("families", ())) >= _LEAST_FAMILIES
 
@@ -79,6 +87,7 @@ class ViewRule:
     def __init__(self, state: CrawlState, rules: LearnedRules) -> None:
         self._families = SharedNotes(state, "views:")
         self._parameters = SharedNotes(state, "parameters:")
+        self._steps = SharedNotes(state, "steps:")
         self._rules = rules
 
     def is_watched(self, address: Address) -> bool:
@@ -113,9 +122,28 @@ class ViewRule:
         else:
             rule, breeding = f"filters {parent.family}", self._families.get(parent.host + parent.family)
         least = least_run(breeding)
-        if least and is_tried(family, address.view, address.parts.difference(carried), least):
+        if (
+            least
+            and is_tried(family, address.view, address.parts.difference(carried), least)
+            and breeding["pages"] >= self._rules.least_pages(address.host, rule, _LEAST_PAGES)
+        ):
             return Match(rule, f"{breeding['pages']:,} such views showed only what was known")
         return Match(rule) if self.is_watched(parent) else None
+
+    def screen_step(self, address: Address, *, is_dated: bool) -> Match | None:
+        """For a step of a series that the rule for series lets pass, though it may have misread the URL."""
+        steps = self._steps.get(address.host + address.family)
+        if not has_too_many_steps(steps, is_dated=is_dated):
+            return None
+        return Match(f"empty pages {address.family}", f"{steps['run']:,} in a row had nothing new")
+
+    def observe_step(self, address: Address, *, is_new: bool, children: int) -> None:
+        match = self.screen_step(address, is_dated=False) if is_new else None
+        with self._steps.editing(address.host + address.family) as steps:
+            (evidence.count_find if is_new else evidence.count_barren)(steps)
+            steps["children"] = 0 if is_new else steps.get("children", 0) + children
+        if match:
+            self._rules.withdraw(address.host, match.rule)
 
     def observe(self, address: Address, parent: Address, *, is_new: bool, children: int) -> None:
         match = self.screen(address, parent) if is_new else None

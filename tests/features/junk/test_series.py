@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 
 from crawlerproject.features.junk import gaps
-from crawlerproject.features.junk.series import Spot, date_of, numbered_step, step_in
+from crawlerproject.features.junk.series import Spot, dates_of, numbered_step, step_in
 
 SITE = "http://site.test:2026"
 
@@ -29,18 +29,18 @@ SITE = "http://site.test:2026"
     ],
 )
 def test_dates(path, day, grain):
-    spot = date_of(SITE + path).spot
+    spot = dates_of(SITE + path)[0].spot
     assert (date.fromordinal(spot.position), spot.grain) == (date(*day), grain)
 
 
 @pytest.mark.parametrize("path", ["/", "/item/77", "/p/9f2026ab", "/p/120260", "/%2026"])
 def test_no_date(path):
-    assert date_of(SITE + path) is None
+    assert not dates_of(SITE + path)
 
 
 def test_months_by_name_are_one_series():
-    assert step_in(date_of(f"{SITE}/e/2026/m%C3%A4rz"), f"{SITE}/e/2027/mai")
-    assert not step_in(date_of(f"{SITE}/e/2026/m%C3%A4rz"), f"{SITE}/news/2027/mai")
+    assert step_in(dates_of(f"{SITE}/e/2026/m%C3%A4rz")[0], f"{SITE}/e/2027/mai")
+    assert not step_in(dates_of(f"{SITE}/e/2026/m%C3%A4rz")[0], f"{SITE}/news/2027/mai")
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_numbered_steps(source, path, position):
 def test_another_step_reads_as_the_position_asked_for():
     dice = random.Random(1)
     for path in ("/e/2026/03/14", "/e?y=2026&m=3&d=4", "/e/20260304"):
-        step = date_of(SITE + path)
+        step = dates_of(SITE + path)[0]
         for _ in range(100):
             position = step.spot.position + dice.randrange(-9000, 9000)
             assert step_in(step, step.at(position, 1)).spot.position == position

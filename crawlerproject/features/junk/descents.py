@@ -1,0 +1,49 @@
+"""An audit that goes on below its samples, to see what a rule has cut off there.
+
+A page that only offers choices is no view of known rows. Content may lie further down, as in a finder that
+shows nothing until five things are chosen. And if the choices come to an end, they are cheap to fetch.
+"""
+
+import math
+import statistics
+from collections.abc import Sequence
+
+from crawlerproject.core.policy.shared_notes import Record
+
+_DEEPEST = 10
+# At each depth, this many pages each lead on to this many of their links. One alone might be a dead end.
+_PAGES_OF_A_LEVEL, _LINKS_OF_A_PAGE = 3, 2
+_MOST_PAGES_BELOW_A_SAMPLE = 2000
+# A rule that is withdrawn by a descent waits for four times as many pages.
+_PATIENCE, _MOST_WITHDRAWALS_IF_FINITE = 4, 5
+
+
+def count_page(descent: Record, depth: int, links: Sequence[str], *, is_view: bool) -> Sequence[str]:
+    """For a barren page of an audit, with its unknown links in random order. Returns those to fetch."""
+    if depth == 0:
+        descent["lead"] = descent.get("lead", 0) + (-1 if is_view else 1)
+    if is_view or not links:
+        return ()
+    widths = descent.setdefault("widths", {}).setdefault(str(depth), [])
+    if len(widths) == _PAGES_OF_A_LEVEL:
+        return ()
+    widths.append(len(links))
+    return links[:_LINKS_OF_A_PAGE] if depth < _DEEPEST else ()
+
+
+def is_finite(descent: Record) -> bool:
+    """Whether most samples were no views, and all the ways down from them soon ended."""
+    widths = descent.get("widths", {})
+    size = math.prod(map(statistics.fmean, widths.values()))
+    return descent.get("lead", 0) > 0 and str(_DEEPEST) not in widths and size <= _MOST_PAGES_BELOW_A_SAMPLE
+
+
+def calls_for_more(descent: Record, withdrawals: int) -> bool:
+    return bool(descent.get("has_found")) or (
+        is_finite(descent) and withdrawals < _MOST_WITHDRAWALS_IF_FINITE
+    )
+
+
+def least_pages(first: int, withdrawals: int) -> int:
+    """The barren pages that a rule needs, after descents have withdrawn it so many times."""
+    return int(first * _PATIENCE**withdrawals)
