@@ -7,7 +7,7 @@ from crawlerproject.core.urls.media import suffix_of
 from crawlerproject.core.urls.normal import split_url
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk.address import address_of, has_id
-from crawlerproject.features.junk.novelty import News
+from crawlerproject.features.junk.news import News
 from crawlerproject.features.junk.page import Page
 from crawlerproject.features.junk.series import numbered_step
 

@@ -14,8 +14,6 @@ _DEEPEST = 10
 # At each depth, this many pages each lead on to this many of their links. One alone might be a dead end.
 _PAGES_OF_A_LEVEL, _LINKS_OF_A_PAGE = 3, 2
 _MOST_PAGES_BELOW_A_SAMPLE = 2000
-# A rule that is withdrawn by a descent waits for four times as many pages.
-_PATIENCE, _MOST_WITHDRAWALS_IF_FINITE = 4, 5
 
 
 def count_page(descent: Record, depth: int, links: Sequence[str], *, is_view: bool) -> Sequence[str]:
@@ -36,14 +34,3 @@ def is_finite(descent: Record) -> bool:
     widths = descent.get("widths", {})
     size = math.prod(map(statistics.fmean, widths.values()))
     return descent.get("lead", 0) > 0 and str(_DEEPEST) not in widths and size <= _MOST_PAGES_BELOW_A_SAMPLE
-
-
-def calls_for_more(descent: Record, withdrawals: int) -> bool:
-    return bool(descent.get("has_found")) or (
-        is_finite(descent) and withdrawals < _MOST_WITHDRAWALS_IF_FINITE
-    )
-
-
-def least_pages(first: int, withdrawals: int) -> int:
-    """The barren pages that a rule needs, after descents have withdrawn it so many times."""
-    return int(first * _PATIENCE**withdrawals)

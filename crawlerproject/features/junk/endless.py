@@ -18,7 +18,8 @@ from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk import evidence, gaps
 from crawlerproject.features.junk.controls import Measure
 from crawlerproject.features.junk.match import Match
-from crawlerproject.features.junk.novelty import News, Novelty
+from crawlerproject.features.junk.news import News
+from crawlerproject.features.junk.novelty import Novelty
 from crawlerproject.features.junk.page import Page
 from crawlerproject.features.junk.rules import LearnedRules
 from crawlerproject.features.junk.series import Spot, Step, dates_of, numbered_step, step_in

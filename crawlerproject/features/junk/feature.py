@@ -16,6 +16,7 @@ from crawlerproject.crawling.parts import Crawl
 from crawlerproject.crawling.redirects import Redirects
 from crawlerproject.crawling.responses import process_response
 from crawlerproject.features.junk.learner import JunkLearner
+from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.page import Page, file_from, hyperlinks, page_from
 from crawlerproject.features.junk.screening import LAST_PRIORITY, SUSPECT_PRIORITY, can_wait, verdict_on
 from crawlerproject.features.junk.served_files import ServedFiles
@@ -59,7 +60,7 @@ class Junk(Feature):
         match = self._learner.screen(entry, can_wait=can_wait(claim))
         verdict = verdict_on(match, mode)
         if match and match.evidence and isinstance(verdict, Refuse):
-            self._learner.rules.note_skip(entry, match.rule, match.evidence)
+            self._learner.rules.note_skip(entry, match)
         return verdict
 
     async def on_response(self, attempt: Attempt) -> Verdict:
@@ -101,7 +102,7 @@ class Junk(Feature):
         rule = config.policy.junk_rule(entry) or (match.rule if match and match.evidence else None)
         if rule is None or parent is None or parent.entry.priority != LAST_PRIORITY:
             return None
-        learner.rules.note_skip(entry, rule, "only junk with nothing new links to them")
+        learner.rules.note_skip(entry, Match(rule, "only junk with nothing new links to them"))
         return Refuse(Reason.JUNK.because(rule))
 
     def _is_watched(self, entry: Entry) -> bool:

@@ -21,8 +21,11 @@ from crawlerproject.features.junk.address import Address, address_of
 from crawlerproject.features.junk.controls import Controls
 from crawlerproject.features.junk.endless import EndlessRule, Probe, Prober
 from crawlerproject.features.junk.match import Match
-from crawlerproject.features.junk.novelty import Memory, News, Novelty
+from crawlerproject.features.junk.memory import Memory
+from crawlerproject.features.junk.news import News
+from crawlerproject.features.junk.novelty import Novelty
 from crawlerproject.features.junk.page import Page, hyperlinks
+from crawlerproject.features.junk.rows import Rows
 from crawlerproject.features.junk.rules import AUDITED, VOUCHED, LearnedRules
 from crawlerproject.features.junk.series import Spot, Step, is_size, step_in
 from crawlerproject.features.junk.sessions import SessionRule
@@ -55,7 +58,7 @@ class JunkLearner:
         self._endless = EndlessRule(frontier.state, self.rules)
         self._hosts = SharedNotes(frontier.state, "barren_host:")
         self._volatile = SharedNotes(frontier.state, "volatile:")
-        self._memory = Memory()
+        self._memory, self._rows = Memory(), Rows()
         self._novelties: Recent[str, Novelty] = Recent(200)
         self._controls = Controls()
 
@@ -79,13 +82,20 @@ class JunkLearner:
         if (source := self._barren(entry.parent_url)) is None:
             return Match("") if self._views.is_filtered(address, parent) else None
         step, _ = self._step_to(url, parent_url, source)
-        match = _loop(url, parent) or self._endless.screen(step, source.spot)
+        match = self._loop(url, parent) or self._endless.screen(step, source.spot)
         if not (match and match.evidence):
             if step and _moves_along(parent_url, step):
                 match = self._views.screen_step(address, is_dated=step.spot.is_dated) or match
             else:
                 match = self._views.screen(address, parent, is_item=source.is_item) or match
         return None if not match or self.rules.is_kept(match.rule) or self.rules.pass_of(entry.key) else match
+
+    def _loop(self, url: str, parent: Address) -> Match | None:
+        """A relative link on a page that every path leads to makes such URLs."""
+        rule = f"repeats {parent.family}"
+        if repeated_part(split_url(url)) is None or self.rules.refutations(parent.host, rule):
+            return None
+        return Match(rule, "a part of the URL repeats, and the page before it had nothing new")
 
     def _step_to(self, url: str, parent_url: str, source: _Barren | None) -> tuple[Step | None, bool]:
         """The link as a step, and whether it is off the axis. On a map, each row would be another series."""
@@ -141,12 +151,11 @@ class JunkLearner:
             self._sessions.note_plain(served, novelty.volatility)
         self._views.notice_filters(address, news.offspring)
         parent_url = self._plain_url(parent_url or page.url)
-        descent = self._descent_to(served.url, page.url, parent_url) if source else None
         barren = await self._follow_breeding(page, parent_url, source, news, plain_probe)
-        if descent:
+        if self._is_audited(served.url):
             unknown = set(news.offspring)
             links = [url for url in served.links if self._sessions.plain(url) in unknown]
-            self.rules.descend(address.host, *descent, links if barren else None, is_view=is_view)
+            self.rules.count_audited(served.url, links if barren else None, is_view=is_view)
         self._mark(served.url, barren._replace(is_view=is_view) if barren and page.links else None)
 
     def vouch_for(self, page_url: str, links: Sequence[Link]) -> None:
@@ -161,15 +170,6 @@ class JunkLearner:
             is_skipped = row.state == State.DECLINED and code_of(entry.reason or "") == Reason.JUNK
             if (is_skipped or row.state == State.QUEUED) and self.is_offspring(entry.parent_url):
                 self.rules.let_through(entry, self.rules.pass_of(entry.key) or VOUCHED)
-
-    def _descent_to(self, served_url: str, url: str, parent_url: str) -> tuple[str, int] | None:
-        """The rule for views in whose audit a URL is fetched, and its depth below the samples."""
-        if not self._is_audited(served_url):
-            return None
-        if descent := self.rules.descent_to(self._config.url_keys.key(served_url)):
-            return descent
-        match = self._views.screen(address_of(url), address_of(parent_url))
-        return (match.rule, 0) if match and match.evidence else None
 
     async def _follow_breeding(
         self, page: Page, parent_url: str, source: _Barren | None, news: News, probe: Probe
@@ -265,7 +265,7 @@ class JunkLearner:
         return _Barren(spot and Spot(*spot), *flags)
 
     def _novelty(self, host: str) -> Novelty:
-        novelty = self._novelties[host] = self._novelties.get(host) or Novelty(host, self._memory)
+        novelty = self._novelties[host] = self._novelties.get(host) or Novelty(host, self._memory, self._rows)
         return novelty
 
 
@@ -273,15 +273,6 @@ def _alike(page: Page) -> list[str]:
     """A quick choice of the links that may differ from the page's own URL in just one value."""
     start = page.url.partition("=")[0]
     return [url for url in page.links if url.startswith(start) and abs(len(url) - len(page.url)) <= 2]
-
-
-def _loop(url: str, parent: Address) -> Match | None:
-    """For the link of a barren page. A relative link on a page that every path leads to makes such URLs."""
-    if repeated_part(split_url(url)) is None:
-        return None
-    return Match(
-        f"repeats {parent.family}", "a part of the URL repeats, and the page before it had nothing new"
-    )
 
 
 def _moves_along(source: str, step: Step | None) -> bool:

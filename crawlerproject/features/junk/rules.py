@@ -16,9 +16,12 @@ from crawlerproject.core.policy.shared_notes import Record, SharedNotes
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.core.utils.wording import counted
 from crawlerproject.features.junk import descents
+from crawlerproject.features.junk.match import Match
 
 _LEAST_SAMPLES, _MOST_SAMPLES = 30, 300
 _PAGES_PER_SAMPLE = 20
+# After so many, what only seems finite is no longer cheap.
+_MOST_REFUTATIONS = 5
 # The values of a URL's pass: it is fetched for the audit, or because a page with content links to it.
 AUDITED, VOUCHED = "audit", "link"
 
@@ -81,8 +84,8 @@ class LearnedRules:
         if entry.reason is not None:
             self._frontier.queue.repeat(entry.key, entry.hops)
 
-    def note_skip(self, entry: Entry, rule: str, evidence: str) -> None:
-        name = self._name(entry.host, rule)
+    def note_skip(self, entry: Entry, match: Match) -> None:
+        name, rule, evidence = self._name(entry.host, match.rule), match.rule, match.evidence
         known = self._records.get(name)
         if known.get("is_done") or not self._sampler(candidates := _candidates_name(name, known)).admits(
             entry.key
@@ -94,43 +97,40 @@ class LearnedRules:
         pages = max(known.get("pages", 0), self._pages.get(entry.host) or 0)
         if (evidence, pages) != (known.get("evidence"), known.get("pages")):
             with self._records.editing(name) as record:
-                record.update(evidence=evidence, pages=pages)
+                record.update(evidence=evidence, pages=pages, is_of_views=match.is_of_views)
         if known.get("evidence") != evidence:
             put_evidence(self._frontier.state, rule, f"{evidence}; not audited yet")
 
-    def least_pages(self, host: str, rule: str, first: int) -> int:
-        return descents.least_pages(first, self._records.get(self._name(host, rule)).get("descents", 0))
+    def refutations(self, host: str, rule: str) -> int:
+        """How often an audit has shown that the rule came too early."""
+        return int(self._records.get(self._name(host, rule)).get("refutations", 0))
 
-    def descent_to(self, key: str) -> tuple[str, int] | None:
-        """The rule whose audit has come down to this URL, and how far that is below a sample."""
-        note = self._frontier.state.note(f"descent:{key}")
-        return tuple(json.loads(note)) if note else None
-
-    def descend(
-        self, host: str, rule: str, depth: int, links: Sequence[str] | None, *, is_view: bool
-    ) -> None:
-        """Go on below a page of the rule's audit. `links` are its unknown ones, or None if it has content."""
-        with self._records.editing(self._name(host, rule)) as record:
-            if "drawn" not in record:
-                return  # withdrawn meanwhile
-            descent = record.setdefault("descent", {})
-            if links is None:
-                descent["has_found"] = True
+    def count_audited(self, url: str, links: Sequence[str] | None, *, is_view: bool) -> None:
+        """For a page of an audit. `links` are its unknown ones, or None if it has content."""
+        state, key_of = self._frontier.state, self._config.url_keys.key
+        if not (note := state.note(f"audited:{key_of(url)}")):
+            return
+        name, withdrawals, depth = json.loads(note)
+        with self._records.editing(name) as record:
+            if record.get("withdrawals", 0) != withdrawals:
                 return
-            shuffled = random.Random(self._config.stored.id).sample(links, len(links))
-            for url in descents.count_page(descent, depth, shuffled, is_view=is_view):
-                key = self._config.url_keys.key(url)
-                self._frontier.state.put_note(self._pass_name(key), AUDITED)
-                self._frontier.state.put_note(f"descent:{key}", json.dumps([rule, depth + 1]))
+            if links is None:
+                record["has_found"] = True
+            elif record.get("is_of_views"):
+                descent = record.setdefault("descent", {})
+                shuffled = random.Random(self._config.stored.id).sample(links, len(links))
+                for key in map(key_of, descents.count_page(descent, depth, shuffled, is_view=is_view)):
+                    state.put_note(f"audited:{key}", json.dumps([name, withdrawals, depth + 1]))
+                    state.put_note(self._pass_name(key), AUDITED)
 
     def withdraw(self, host: str, rule: str) -> None:
         """Its URLs return to the queue, where they are screened again. Any new rule gets a new audit."""
         if "evidence" in self._records.newest(self._name(host, rule)):
             with self._records.editing(self._name(host, rule)) as record:
-                withdrawals, by_descents = record.get("withdrawals", 0), record.get("descents", 0)
-                by_descents += descents.calls_for_more(record.get("descent", {}), by_descents)
+                withdrawals, refutations = record.get("withdrawals", 0), record.get("refutations", 0)
+                refutations += _is_refuted(record)
                 record.clear()
-                record.update(withdrawals=withdrawals + 1, descents=by_descents, may_have_stragglers=True)
+                record.update(withdrawals=withdrawals + 1, refutations=refutations, may_have_stragglers=True)
             self._frontier.queue.requeue(State.DECLINED, [Reason.JUNK.because(rule)])
 
     def withdraw_unaudited(self) -> None:
@@ -149,7 +149,7 @@ class LearnedRules:
                     record.pop("may_have_stragglers", None)
             if "evidence" not in record or record.get("is_done") or self.is_kept(rule):
                 continue
-            if descents.calls_for_more(record.get("descent", {}), record.get("descents", 0)):
+            if _is_refuted(record):
                 self.withdraw(host, rule)
             else:
                 with self._records.editing(name) as record:
@@ -169,6 +169,7 @@ class LearnedRules:
         # Those that are still skipped were drawn just now, or by a run that was killed.
         if waiting := [row.entry for row in rows if row.entry.reason == Reason.JUNK.because(rule)]:
             for entry in waiting:
+                state.put_note(f"audited:{entry.key}", json.dumps([name, record.get("withdrawals", 0), 0]))
                 self.let_through(entry, AUDITED)
             return
         states = Counter(row.state for row in rows)
@@ -190,6 +191,14 @@ class LearnedRules:
 
     def _pass_name(self, key: str) -> str:
         return f"pass:{key}"
+
+
+def _is_refuted(record: Record) -> bool:
+    """The audit has found a new page, or that what the rule cuts off is finite and cheap."""
+    is_cheap = (
+        descents.is_finite(record.get("descent", {})) and record.get("refutations", 0) < _MOST_REFUTATIONS
+    )
+    return is_cheap or bool(record.get("has_found"))
 
 
 def _candidates_name(name: str, record: Record) -> str:

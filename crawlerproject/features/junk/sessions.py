@@ -14,7 +14,7 @@ from crawlerproject.crawling.page_words import holds_address
 from crawlerproject.features.junk import evidence
 from crawlerproject.features.junk.address import Address, address_of, has_id
 from crawlerproject.features.junk.match import Match
-from crawlerproject.features.junk.novelty import News
+from crawlerproject.features.junk.news import News
 from crawlerproject.features.junk.page import Page
 from crawlerproject.features.junk.rules import LearnedRules
 from crawlerproject.features.junk.volatility import Volatility

@@ -15,6 +15,7 @@ from crawlerproject.features.junk.rules import LearnedRules
 
 # Barren pages that show whether a family or a parameter breeds.
 _LEAST_PAGES = 20
+_PATIENCE = 4  # times as many after each audit that has refuted the rule
 # Barren pages in a row for each part. Pages that each link to about one more may be a long list with a gap.
 _RUN, _RUN_OF_A_CHAIN = 4, 300
 # Barren steps in a row, in all the series of a family. It is more than the longest gap that is filled.
@@ -125,9 +126,9 @@ class ViewRule:
         if (
             least
             and is_tried(family, address.view, address.parts.difference(carried), least)
-            and breeding["pages"] >= self._rules.least_pages(address.host, rule, _LEAST_PAGES)
+            and breeding["pages"] >= _LEAST_PAGES * _PATIENCE ** self._rules.refutations(address.host, rule)
         ):
-            return Match(rule, f"{breeding['pages']:,} such views showed only what was known")
+            return Match(rule, f"{breeding['pages']:,} such views showed only what was known", True)
         return Match(rule) if self.is_watched(parent) else None
 
     def screen_step(self, address: Address, *, is_dated: bool) -> Match | None:

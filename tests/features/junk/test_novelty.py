@@ -4,8 +4,10 @@ import json
 
 import pytest
 
-from crawlerproject.features.junk.novelty import Memory, Novelty
+from crawlerproject.features.junk.memory import Memory
+from crawlerproject.features.junk.novelty import Novelty
 from crawlerproject.features.junk.page import file_from, page_from
+from crawlerproject.features.junk.rows import Rows
 from crawlerproject.features.junk.rules import Sampler, audit_result
 from crawlerproject.features.junk.volatility import Volatility
 from tests.support.responses import HOST, ORIGIN, exchange, parsed
@@ -20,7 +22,7 @@ def page(path, markup):
 
 
 def having_seen(*pages):
-    novelty = Novelty(HOST, Memory())
+    novelty = Novelty(HOST, Memory(), Rows())
     for path, markup in pages:
         novelty.remember(page(path, markup))
     return novelty
@@ -105,6 +107,6 @@ def test_a_file_is_new_unless_another_has_its_bytes():
     def file(path, body):
         return file_from(ORIGIN + path, exchange(path, Reply(body)), "application/zip")
 
-    novelty = Novelty(HOST, Memory())
+    novelty = Novelty(HOST, Memory(), Rows())
     novelty.remember(file("/a", b"one"))
     assert novelty.judge(file("/b", b"two")) and not novelty.judge(file("/c", b"one"))
