@@ -155,7 +155,8 @@ class JunkLearner:
         if self._is_audited(served.url):
             unknown = set(news.offspring)
             links = [url for url in served.links if self._sessions.plain(url) in unknown]
-            self.rules.count_audited(served.url, links if barren else None, is_view=is_view)
+            is_new = bool(news) and not barren
+            self.rules.count_audited(served.url, None if is_new else links, is_view=is_view)
         self._mark(served.url, barren._replace(is_view=is_view) if barren and page.links else None)
 
     def vouch_for(self, page_url: str, links: Sequence[Link]) -> None:

@@ -107,8 +107,8 @@ class Novelty:
             is_kin = address.kind == own.kind or (is_dated and bool(dates_of(url)))
             if is_kin or (address.family == own.family and _shares_filters(address, own)):
                 menu.add(text)
-            elif template is not None and text not in template and not _repeats(url.partition("?")[2], own):
-                news.has_items = True
+            elif template is not None and text not in template and not news.has_items:
+                news.has_items = self._has(url) or not _repeats(url.partition("?")[2], own)
             if is_kin and (is_dated or address.view == own.view):
                 # A page names its neighbours: the next month, or page 8.
                 echo.update(word for word in address.words() if word.isdigit())

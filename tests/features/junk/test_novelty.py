@@ -62,6 +62,26 @@ def test_a_number_that_counts_the_pages_is_not_new():
     assert novelty.judge(page("/l?c=b7", "<h1>Page 71</h1>"))
 
 
+def table(columns, people=("Anna 1701 Ulm", "Bert 1702 Ulm", "Cleo 1703 Aue", "Dirk 1704 Aue")):
+    rows = ("".join(f"<td>{person.split()[at]}" for at in columns) for person in people)
+    return f'<a href="/t?more">More</a><table><tr>{"<tr>".join(rows)}</table>'
+
+
+def test_known_rows_with_other_columns_are_not_new():
+    novelty = having_seen(("/t", table([0, 1])), ("/t?town", table([0, 2])))
+    assert not novelty.judge(page("/t?all", table([2, 1, 0])))
+    swapped = ("Anna 1702 Ulm", "Bert 1701 Aue", "Cleo 1704 Ulm", "Dirk 1703 Ulm")
+    assert novelty.judge(page("/t?all", table([2, 1, 0], swapped)))
+
+
+def test_a_view_shows_known_rows_and_a_choice_does_not():
+    novelty = having_seen(("/shop", LIST), ("/shop?colour=none", "<h1>Shop</h1>"))
+    assert novelty.is_view(page("/shop?sort=name", LIST))
+    assert not novelty.is_view(
+        page("/shop?size=l", '<h1>Shop</h1><a href="/shop?size=l&amp;cut=slim">Slim</a>')
+    )
+
+
 def test_a_counter_is_volatile_only_where_it_was_measured():
     def museum(year, fact, counter):
         return (

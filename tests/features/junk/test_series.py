@@ -33,9 +33,15 @@ def test_dates(path, day, grain):
     assert (date.fromordinal(spot.position), spot.grain) == (date(*day), grain)
 
 
-@pytest.mark.parametrize("path", ["/", "/item/77", "/p/9f2026ab", "/p/120260", "/%2026"])
+@pytest.mark.parametrize("path", ["/", "/item/77", "/p/9f2026ab", "/p/120260", "/%2026", "/map?lat=52.2500"])
 def test_no_date(path):
     assert not dates_of(SITE + path)
+
+
+@pytest.mark.parametrize("start", ["/e?today=2026-12-31&show=", "/fair2019/2019/e?show="])
+def test_the_date_that_moves_need_not_be_the_first(start):
+    steps = (step_in(step, f"{SITE}{start}2027-01-06") for step in dates_of(f"{SITE}{start}2027-01-05"))
+    assert date(2027, 1, 6).toordinal() in [step.spot.position for step in steps if step]
 
 
 def test_months_by_name_are_one_series():
