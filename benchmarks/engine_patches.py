@@ -11,7 +11,7 @@ _MAIN = """
 import sys
 from crawlerproject.scrapy_bridge import compat
 if sys.argv[1] != "none":
-    setattr(compat, sys.argv[1], lambda *arguments: None)
+    setattr(compat, sys.argv[1], lambda *arguments: {{}})
 from {module} import {function} as main
 sys.argv[1:] = sys.argv[2:]
 sys.exit(main())
@@ -57,7 +57,7 @@ def run(home: Path, runs: int) -> None:
             "--outputs=sitemap,warc",
             "--per-host=8",
         ]
-        _gain("skip_scraper", "crawlerproject.cli:main", words, home, runs)
+        _gain("download_handlers", "crawlerproject.cli:main", words, home, runs)
     with GeneratedSite(300) as site:
         (home / "slow.py").write_text(_SPIDER.format(url=site.url()))
         _gain("on_item_start", "scrapy.cmdline:execute", ["runspider", "slow.py"], home, runs)

@@ -114,9 +114,10 @@ class FrontierScheduler(BaseScheduler):
         if self._claims is None:
             self._claims = deque(self._claim())
         while self._claims:
-            if request := self._start(self._claims.popleft()):
+            if (request := self._start(self._claims.popleft())) is None:
+                self._wake_in(0)  # its connection is free again
+            elif not self._goes_direct(request):
                 return request
-            self._wake_in(0)  # its connection is free again
         self._claims = None
         if not self._tracker.connections:
             # Nothing is under way, so the commit may be all that the crawl waits for.
@@ -150,6 +151,10 @@ class FrontierScheduler(BaseScheduler):
         self._tracker.start(request, attempt)
         self._crawler.stats.inc_value("scheduler/dequeued")
         return request
+
+    def _goes_direct(self, request: Request) -> bool:
+        is_subclass = type(self) is not FrontierScheduler  # which may want to see each request
+        return not is_subclass and self._mode.send_directly(request, self._tracker.in_engine[request])
 
     def _wake_in(self, seconds: float | None) -> None:
         if self._alarm is not None:

@@ -107,6 +107,10 @@ class Chain:
                 else:
                     self._tracker.record_prepared(attempt, output, prepared)
 
+    async def prepare_rest(self, attempt: Attempt) -> None:
+        """The same for the outputs that no pipeline has prepared. An error fails the URL."""
+        await self._tracker.run_guarded(attempt, self.prepare(attempt, *self._outputs))
+
     def skip_outputs(self, attempt: Attempt) -> None:
         """A pipeline dropped the attempt's item, so ours save nothing for it."""
         for output in self._outputs.keys() - attempt.prepared.keys():

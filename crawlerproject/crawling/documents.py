@@ -2,6 +2,7 @@
 
 import asyncio
 from functools import cached_property
+from typing import Any
 
 from crawlerproject.core.extract.links.extractor import extract_links
 from crawlerproject.core.extract.pool.file_links import needs_parser_process, pooled_file_links
@@ -42,7 +43,6 @@ class DocumentReader:
         self.extracts_text = False  # set it before the first page
         self._options = options
         self._has_spare_core = usable_cores() > 1
-        self._bytes_parsed_here = 0
 
     @cached_property
     def pool(self) -> ParserPool:
@@ -62,24 +62,18 @@ class DocumentReader:
         """A `ParsedPage`, or only a remark. An urgent one does not wait for a parser to start or get free."""
         is_responsive = self.pool.is_responsive(_PATIENCE_SECONDS)
         if not (request.text or (is_responsive and self._is_worth_sending(body)) or is_risky_markup(body)):
-            self._bytes_parsed_here += len(body) * (len(body) >= _SMALL_BYTES)
-            # A crawl of a few pages is over before a process has started.
-            if self._has_spare_core and self._bytes_parsed_here > LARGE_BYTES:
+            if self._is_worth_sending(body):
                 self.pool.start()
             return read_page_here(body, request)
         replies = self.pool.submit(page_replies, body, tuple(request), 2 if request.text else 1)
-        if is_urgent and is_responsive:
-            await asyncio.wait(replies[:1], timeout=_PATIENCE_SECONDS)
-        if is_urgent and not replies[0].done() and not is_risky_markup(body):
-            replies[0].cancel()
-            page = read_page_here(body, request)
-        else:
-            try:
-                page = from_fields(await replies[0])
-            except ParserStartFailure:
-                page = read_page_here(body, request)
-            except ParserFailure as failure:
-                return ExtractedLinks(remark=Reason.NOT_PARSED.because(failure))
+        patience = (_PATIENCE_SECONDS if is_responsive else 0) if is_urgent else None
+        try:
+            fields = await _reply_in_time(replies[0], body, patience)
+        except ParserStartFailure:
+            fields = None
+        except ParserFailure as failure:
+            return ExtractedLinks(remark=Reason.NOT_PARSED.because(failure))
+        page = from_fields(fields) if fields else read_page_here(body, request)
         if request.text and isinstance(page, ParsedPage):
             page.main_text = replies[1]
         return page
@@ -95,6 +89,22 @@ class DocumentReader:
         # With more than this waiting, the parsers hold the crawl up, and the event loop has time to help.
         has_room = self.pool.waiting_bytes < self.pool.processes * 2 * LARGE_BYTES
         return self._has_spare_core and has_room and len(body) >= _SMALL_BYTES
+
+
+async def _reply_in_time(reply: asyncio.Future[Any], body: bytes, seconds: float | None) -> Any:
+    """None if it takes longer, unless only a parser process may read the page."""
+
+    def give_up() -> None:
+        if not (reply.done() or is_risky_markup(body)):
+            reply.set_result(None)
+
+    if seconds is None:
+        return await reply
+    timer = reply.get_loop().call_later(seconds, give_up)
+    try:
+        return await reply
+    finally:
+        timer.cancel()
 
 
 def read_page_here(body: bytes, request: PageRequest) -> ExtractedLinks:

@@ -152,7 +152,7 @@ class AttemptTracker:
             for exchange in (*attempt.auxiliary, attempt.response):
                 self.masker.mask_exchange(exchange)
         if after is not None:
-            self._finish_after(after, attempt)
+            self._start_task(self._finish_after(after, attempt))
         else:
             self._decide_and_submit(attempt)
 
@@ -188,16 +188,16 @@ class AttemptTracker:
         while self._tasks:
             await asyncio.wait(self._tasks)
 
-    def _finish_after(self, work: Awaitable[object], attempt: Attempt) -> None:
-        async def finish() -> None:
-            try:
-                await work
-            except Exception as error:
-                logger.exception("Cannot process %s", attempt.entry.url)
-                self.record_error(attempt, error)
-            self._decide_and_submit(attempt)
+    async def run_guarded(self, attempt: Attempt, work: Awaitable[object]) -> None:
+        try:
+            await work
+        except Exception as error:
+            logger.exception("Cannot process %s", attempt.entry.url)
+            self.record_error(attempt, error)
 
-        self._start_task(finish())
+    async def _finish_after(self, work: Awaitable[object], attempt: Attempt) -> None:
+        await self.run_guarded(attempt, work)
+        self._decide_and_submit(attempt)
 
     def _start_task(self, work: Coroutine[None, None, None]) -> None:
         task = asyncio.get_running_loop().create_task(work)

@@ -149,8 +149,9 @@ class CurlDownloadHandler:
         more_headers = resumption.request_headers() if resumption else {}
         plan = self._planner.plan(request, context, choice.version, challenge, more_headers)
         max_size = meta.get("download_maxsize", self._max_size)
+        warn_size = meta.get("download_warnsize", self._warn_size)
         listener = _ScrapyListener(
-            self._crawler, request, max_size, meta.get("download_warnsize", self._warn_size)
+            self._crawler, request, max_size, warn_size, is_heard=not context.is_direct
         )
         timeout = float(meta.get("download_timeout", self._timeout) or 0)
         transfer = Transfer(request.url, request.method, context, timeout, listener)
@@ -213,8 +214,10 @@ class CurlDownloadHandler:
         is_on_disk_only = decode and exchange.content.size > bounds.MAX_PARSE_BYTES
         if not is_on_disk_only and exchange.content.size > SPILL_BYTES and transfer.context.wait_for_memory:
             await transfer.context.wait_for_memory(exchange.content.size)
-        body = b"" if is_on_disk_only else exchange.content.read()
-        response = responsetypes.from_args(headers=headers, url=request.url, body=body)(
+        is_direct = transfer.context.is_direct
+        body = b"" if is_direct or is_on_disk_only else exchange.content.read()
+        kind = Response if is_direct else responsetypes.from_args(headers, request.url, body=body)
+        response = kind(
             url=request.url,
             status=exchange.status,
             body=body,
@@ -297,18 +300,21 @@ class _ScrapyListener:
 
     headers: Headers
 
-    def __init__(self, crawler: Crawler, request: Request, max_size: int, warn_size: int) -> None:
+    def __init__(
+        self, crawler: Crawler, request: Request, max_size: int, warn_size: int, *, is_heard: bool
+    ) -> None:
         self.max_size = max_size
         self._warn_size = warn_size
         self._crawler = crawler
         self._request = request
         self._started = time.monotonic()
-        self._reports_bytes = compat.has_listeners(crawler, signals.bytes_received)
+        self._reports_head = is_heard and compat.has_listeners(crawler, signals.headers_received)
+        self._reports_bytes = is_heard and compat.has_listeners(crawler, signals.bytes_received)
 
     def on_head(self, head: Head, expected: int | None) -> None:
         self._request.meta["download_latency"] = time.monotonic() - self._started
         self.headers = compat.headers_from(head.fields)
-        if compat.has_listeners(self._crawler, signals.headers_received):
+        if self._reports_head:
             self._send(signals.headers_received, headers=self.headers, body_length=head.length)
         if expected:
             self._check_size(expected, is_announced=True)

@@ -1,12 +1,13 @@
 """The one function that runs a crawl. It imports Scrapy and Redis only once it needs them."""
 
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import partial
 
 from crawlerproject.assembly import check_options
+from crawlerproject.core.extract.pool.process import head_start
 from crawlerproject.core.model.exchange import Exchange
-from crawlerproject.core.options import gather_options
+from crawlerproject.core.options import Options, gather_options
 from crawlerproject.core.utils.interrupts import interruptible
 from crawlerproject.crawling.opening import NotForOneProcess, open_workspace
 from crawlerproject.crawling.run_plan import RunPlan
@@ -38,15 +39,12 @@ def run_crawl(
         plan = RunPlan(given)
     # Workers need not wait while their supervisor imports Scrapy, unless it has settings to check.
     if settings or not plan.wants_workers:
-        process = SiteProcess(settings, given.get("out"))
-        if downloaded:
-            process.reuse(downloaded)
-        try:
+        with _first_parser(plan), suppress(NotForOneProcess):
+            process = SiteProcess(settings, given.get("out"))
+            if downloaded:
+                process.reuse(downloaded)
             with interruptible():
                 workspace = open_workspace(plan, partial(open_shared_frontier, settings))
-        except NotForOneProcess:
-            pass
-        else:
             from crawlerproject.extensions.progress import Progress
 
             with ExitStack() as unless_it_runs:
@@ -57,3 +55,12 @@ def run_crawl(
     from crawlerproject.workers.supervisor import supervise
 
     return supervise(plan, settings, display, heading, on_open)
+
+
+def _first_parser(plan: RunPlan) -> AbstractContextManager[None]:
+    """It goes unused if the folder's stored options turn out to call for another."""
+    wanted = Options(
+        **{name: plan.given[name] for name in ("outputs", "text", "timeout") if name in plan.given}
+    )
+    text_mode = wanted.text if "content" in wanted.outputs else None
+    return head_start(text_mode, wanted.parser_timeout, loads_models=False)

@@ -8,22 +8,22 @@ name, a function that only gains time or order does nothing, and `require_engine
 import inspect
 import logging
 from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from functools import cache
 from traceback import walk_stack
 from types import FrameType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 from weakref import WeakKeyDictionary
 
 import scrapy
 from pydispatch.dispatcher import getAllReceivers, liveReceivers  # type: ignore[import-untyped]
-from scrapy import Request, Spider, signals
+from scrapy import Request, Spider
 from scrapy.core import engine as engine_module
-from scrapy.core.downloader import Slot
+from scrapy.core.downloader import Downloader, Slot
 from scrapy.crawler import Crawler
-from scrapy.extensions.corestats import CoreStats
 from scrapy.http import Response
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.python.failure import Failure
 
 from crawlerproject.errors import UsageError
@@ -34,6 +34,14 @@ if TYPE_CHECKING:
 _UNLIMITED = 1 << 30
 _BEFORE_2_18 = scrapy.version_info < (2, 18)
 _arguments: WeakKeyDictionary[Crawler, tuple[tuple[Any, ...], dict[str, Any]]] = WeakKeyDictionary()
+
+Methods = Iterable[Callable[..., Any]]
+
+
+class Handler(Protocol):
+    """A download handler."""
+
+    async def download_request(self, request: Request) -> Response: ...
 
 
 def require_engine_hooks() -> None:
@@ -175,32 +183,48 @@ def see_responses_first(crawler: Crawler, process_response: Callable[..., Awaita
     crawler.engine.downloader.middleware.methods["process_response"].appendleft(process_response)
 
 
-def skip_scraper(crawler: Crawler, take: Callable[[Request, Response], bool]) -> None:
-    """Offer each response to `take` while nothing would read the spider's item.
-
-    If it returns True, the response has no spider middlewares, callback or pipelines to pass.
-    """
-    scraper = crawler.engine.scraper
-
-    def offer(result: Any, request: Request, go_on: Any) -> Any:
-        if isinstance(result, Response) and not _has_item_readers(crawler):
-            try:
-                is_taken = take(request, result)
-            except Exception:
-                scraper.handle_spider_error(Failure(), request, result)  # type: ignore[no-untyped-call]
-                return None
-            if is_taken:
-                crawler.stats.inc_value("item_scraped_count")
-                return None
-        return go_on(result, request)
-
-    around_downloader_output(crawler, offer)
+def download_handlers(crawler: Crawler) -> Mapping[str, Handler]:
+    """Those that are built, by scheme. None if the project has a downloader of its own."""
+    downloader = crawler.engine.downloader
+    return getattr(downloader.handlers, "_handlers", {}) if type(downloader) is Downloader else {}
 
 
-def _has_item_readers(crawler: Crawler) -> bool:
-    """Whether a feed or anything else listens for items, apart from the extension that counts them."""
-    receivers = liveReceivers(getAllReceivers(crawler.signals.sender, signals.item_scraped))
-    return any(type(getattr(receiver, "__self__", None)) is not CoreStats for receiver in receivers)
+def middleware_methods(crawler: Crawler, name: str) -> Methods:
+    """Those of the downloader middlewares, in the order in which Scrapy calls them."""
+    return crawler.engine.downloader.middleware.methods[name]  # type: ignore[return-value]
+
+
+def listeners(crawler: Crawler, signal: object) -> list[object]:
+    """The objects whose methods get a signal, and any plain functions that do."""
+    receivers = liveReceivers(getAllReceivers(crawler.signals.sender, signal))
+    return [getattr(receiver, "__self__", receiver) for receiver in receivers]
+
+
+def add_in_progress(crawler: Crawler, request: Request) -> None:
+    """Have the engine wait for a request that it did not start, before it is idle or closes."""
+    engine = crawler.engine
+    assert engine._slot is not None
+    engine._slot.add_request(request)
+    engine.downloader.active.add(request)
+
+
+def remove_in_progress(crawler: Crawler, request: Request) -> None:
+    engine = crawler.engine
+    assert engine._slot is not None
+    engine.downloader.active.remove(request)
+    engine._slot.remove_request(request)
+    wake_engine(crawler)
+
+
+async def hand_to_engine(crawler: Crawler, result: Request | Failure, request: Request) -> None:
+    """Have a request's successor scheduled, or its errback called."""
+    await maybe_deferred_to_future(crawler.engine._handle_downloader_output(result, request))
+
+
+def report_callback_error(crawler: Crawler, request: Request, response: Response) -> None:
+    """Treat the exception that is being handled as one of the spider's."""
+    response.request = request
+    crawler.engine.scraper.handle_spider_error(Failure(), request, response)  # type: ignore[no-untyped-call]
 
 
 def on_item_start(crawler: Crawler, callback: Callable[[], None]) -> None:

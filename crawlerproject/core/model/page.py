@@ -1,6 +1,6 @@
 """A page as the parser takes it in, and what comes out."""
 
-from collections.abc import Awaitable, Iterator
+from collections.abc import Awaitable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -49,12 +49,10 @@ class ParsedPage(ExtractedLinks):
 
     def blocks(self, *, with_footers: bool = True) -> Iterator[str]:
         """Each paragraph, row, item, heading or link that it shows, in order and with nothing masked."""
-        footers = 0
-        for piece in filter(None, self.text.split(BLOCK_END)):
-            if piece in (FOOTER_START, FOOTER_END):
-                footers += 1 if piece == FOOTER_START else -1
-            elif (with_footers or not footers) and (words := piece.split()):
-                yield " ".join(words)
+        pieces: Iterable[str] = self.text.split(BLOCK_END)
+        if f"{BLOCK_END}{FOOTER_START}{BLOCK_END}" in self.text:
+            pieces = _without_marks(pieces, with_footers=with_footers)
+        return filter(None, map(" ".join, map(str.split, pieces)))
 
     def text_length(self, enough: int) -> int:
         """The characters that it shows, counted only until there are `enough`."""
@@ -63,6 +61,15 @@ class ParsedPage(ExtractedLinks):
             if (length := length + len(block)) >= enough:
                 break
         return length
+
+
+def _without_marks(pieces: Iterable[str], *, with_footers: bool) -> Iterator[str]:
+    footers = 0
+    for piece in pieces:
+        if piece in (FOOTER_START, FOOTER_END):
+            footers += 1 if piece == FOOTER_START else -1
+        elif with_footers or not footers:
+            yield piece
 
 
 class Document(NamedTuple):

@@ -7,12 +7,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from functools import cache
 from typing import Any, NoReturn, TypeVar
 
 from crawlerproject.core.utils.bounds import MAX_PARSER_MEMORY
 
 _CHECK_SECONDS = 0.02
+_PAGE_BYTES = resource.getpagesize()
 # The system's limit counts memory that is only reserved, so it leaves room above ours.
 _SYSTEM_MARGIN = 1.25
 
@@ -42,9 +43,13 @@ def memory_in_use() -> int:
 
 
 def _linux_sizes() -> list[int]:
-    return [
-        int(pages) * os.sysconf("SC_PAGE_SIZE") for pages in Path("/proc/self/statm").read_bytes().split()
-    ]
+    return [int(pages) * _PAGE_BYTES for pages in os.pread(_sizes_file(), 256, 0).split()]
+
+
+@cache
+def _sizes_file() -> int:
+    """It stays open, since it is read twice for each page."""
+    return os.open("/proc/self/statm", os.O_RDONLY)
 
 
 class MemoryWatch:

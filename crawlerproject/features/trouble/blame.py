@@ -105,14 +105,14 @@ def is_worth_a_check(failure: Failure) -> bool:
     return failure.is_pending and failure.is_last_try and failure.symptom.kind is not Kind.REPETITION
 
 
-def block_may_have_ended(failure: Failure, now: float, *, may_retry: bool = True) -> bool:
+def trouble_may_have_ended(failure: Failure, now: float, *, may_retry: bool = True) -> bool:
     """Whether a short block or outage may have ended before the success that blamed a URL's only try."""
     reason = failure.symptom.reason
-    is_block = reason.startswith((Reason.BLOCKED, Reason.LOGGED_OUT)) or (
+    may_be_brief = reason.startswith((Reason.BLOCKED, Reason.LOGGED_OUT)) or (
         may_retry and _GATEWAY_ERROR.match(reason)
     )
     is_only_try = failure.is_first_try and failure.is_last_try
-    if failure.is_hosts_fault is not False or not is_block or not is_only_try or failure.symptom.is_guess:
+    if failure.is_hosts_fault is not False or not may_be_brief or not is_only_try or failure.symptom.is_guess:
         return False
     return not failure.is_isolated or now > failure.time + _MOMENT
 

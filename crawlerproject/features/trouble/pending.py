@@ -129,7 +129,7 @@ class PendingFailures:
                 await self._check_host(host, failure, attempt)
         finally:
             host.streak.failures.remove(failure)
-        if blame.block_may_have_ended(failure, time.time(), may_retry=self._config.options.retries > 0):
+        if blame.trouble_may_have_ended(failure, time.time(), may_retry=self._config.options.retries > 0):
             failure.is_hosts_fault = await self._works_now(host, failure, attempt)
 
     async def _works_now(self, host: _Host, failure: Failure, attempt: Attempt) -> bool:

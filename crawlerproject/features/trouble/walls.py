@@ -83,7 +83,8 @@ class Walls(Feature):
         )
         self._origins: Recent[str, _Origin] = Recent(50)
         self._links = _LatestLinks()
-        self._read_last: tuple[str, list[Link]] = "", []
+        # Of the latest parents, by a link's URL. A page's links are fetched at about the same time.
+        self._texts: Recent[str, dict[str, list[str]]] = Recent(4)
         self._first_looks: Recent[str, bool] = Recent(10_000)  # the keys of URLs that get a second
 
     async def on_response(self, attempt: Attempt) -> Verdict:
@@ -178,11 +179,9 @@ class Walls(Feature):
             self._queue.repeat(self._config.url_keys.key(page.asked_url), page.entry.hops - 1)
 
     def _link_texts(self, entry: Entry) -> list[str]:
-        if entry.parent_url is None:
-            return []
-        parent, links = self._read_last  # a page's links are fetched one after the other
-        if parent != entry.parent_url:
-            key = self._config.url_keys.key(entry.parent_url)
-            if links := self._links.by_page.get(entry.parent_url) or self._catalog.links(key):
-                self._read_last = entry.parent_url, links
-        return [link.text for link in links if link.url == entry.url]
+        parent = entry.parent_url
+        if parent is not None and parent not in self._texts:
+            links = self._links.by_page.get(parent) or self._catalog.links(self._config.url_keys.key(parent))
+            for link in links:
+                self._texts.setdefault(parent, {}).setdefault(link.url, []).append(link.text)
+        return self._texts.get(parent or "", {}).get(entry.url, [])

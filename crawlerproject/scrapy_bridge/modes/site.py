@@ -23,8 +23,8 @@ from crawlerproject.crawling.shutdown import STORAGE_ERRORS
 from crawlerproject.download.context import DownloadContext
 from crawlerproject.download.errors import reason_of
 from crawlerproject.items import CrawlItem
-from crawlerproject.scrapy_bridge import compat
 from crawlerproject.scrapy_bridge import signals as runtime_signals
+from crawlerproject.scrapy_bridge.direct import DirectRoute
 from crawlerproject.scrapy_bridge.engine import ScrapyClient
 from crawlerproject.scrapy_bridge.modes.base import DownloadResult, SpiderMode
 from crawlerproject.scrapy_bridge.processor import ResponseProcessor
@@ -67,14 +67,14 @@ class SiteMode(SpiderMode):
         self._tracker, self._shutdown, self._builder = crawl.tracker, crawl.shutdown, crawl.client.builder
         self._chain = chain
         self._processor = processor
+        self._direct_route: DirectRoute | None = None
         crawler.signals.connect(self.propagate_shorter_paths, runtime_signals.ticked)
 
     def open(self) -> bool:
         if self._is_subclass or has_foreign_components(self._crawler.settings):
             self._crawler.signals.connect(self._on_reaching_downloader, signals.request_reached_downloader)
             return True
-        if self._config.options.log_level != "DEBUG":  # which logs each item
-            compat.skip_scraper(self._crawler, self._take_response)
+        self._direct_route = DirectRoute(self._crawler, self._chain, self._follow)
         return False
 
     def parse_response(self, response: Response) -> Iterator[CrawlItem]:
@@ -84,14 +84,6 @@ class SiteMode(SpiderMode):
         attempt = self._tracker.in_engine[request]
         if self._follow(attempt):
             yield CrawlItem.of(attempt)
-
-    def _take_response(self, request: Request, response: Response) -> bool:
-        """The same without an item. The tracker then runs the pipelines' stages."""
-        attempt = self._tracker.in_engine.get(request)
-        if attempt is None or attempt.entry.request is not None:
-            return False
-        self._follow(attempt)
-        return True
 
     def _follow(self, attempt: Attempt) -> bool:
         """False if storage has failed, which ends the crawl."""
@@ -131,6 +123,9 @@ class SiteMode(SpiderMode):
                 stored.meta.update(dont_redirect=True, handle_httpstatus_all=True)
         self._builder.prepare_own(stored, claim, on_exchange)
         return stored, attempt
+
+    def send_directly(self, request: Request, attempt: Attempt) -> bool:
+        return self._direct_route is not None and self._direct_route.take(request, attempt)
 
     def robots_user_agent(self) -> str:
         return self._config.options.user_agent

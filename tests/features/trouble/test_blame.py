@@ -81,9 +81,9 @@ def test_a_failed_check_blames_the_host_for_all_that_is_open():
         (failure(reason="http_error: 521"), [], 102, True),
     ],
 )
-def test_a_block_may_have_ended_before_the_success(one, others, now, is_requested_again):
+def test_trouble_may_have_ended_before_the_success(one, others, now, is_requested_again):
     streak_of(one, *others).on_success(entry("/a/9"), 100.2, now, is_page=True)
-    assert blame.block_may_have_ended(one, now) == is_requested_again
+    assert blame.trouble_may_have_ended(one, now) == is_requested_again
 
 
 @pytest.mark.parametrize(

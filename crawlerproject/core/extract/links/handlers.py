@@ -18,6 +18,8 @@ _GOES_TO = (
     r"(?:\blocation(?:\.href)?\s*=|\blocation\.(?:assign|replace)\s*\("
     r"|(?:\b(?:window|self|top)\.|(?<![\w.]))open\s*\()\s*"
 )
+# The word alone is common in prose. "&" may begin a character reference.
+_MAY_SET_LOCATION = re.compile(rb"location(?:\.(?:href|assign|replace)|\s*+[=&])")
 _STRING = r"""(?P<quote>["'`])(?P<text>(?:(?!(?P=quote))[^\s$<>]){0,2000}+)(?P=quote)"""
 _WHOLE_URL = re.compile(rf"{_GOES_TO}{_STRING}(?!\s*[+.])")
 # As in `location = '/year/' + this.value`, with or without the first string.
@@ -52,7 +54,7 @@ def handler_links(root: LexborNode, markup: bytes) -> Iterator[HandlerLink]:
 def _selectors_for(markup: bytes) -> Iterator[str]:
     if b"<select" in markup or b"<SELECT" in markup:
         yield "select"
-    if b"location" in markup or b"open(" in markup:
+    if _MAY_SET_LOCATION.search(markup) or b"open(" in markup:
         lowered = markup.lower()
         yield from (selector for selector, name in _SELECTORS.items() if name in lowered)
 

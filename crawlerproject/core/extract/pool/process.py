@@ -109,11 +109,11 @@ _started_ahead: dict[tuple[str | None, float], ParserProcess] = {}
 
 
 @contextmanager
-def head_start(text_mode: str, timeout: float) -> Iterator[None]:
-    """Have a parser load all that it may need on another core, while this process imports Scrapy."""
-    if usable_cores() > 1:
+def head_start(text_mode: str | None, timeout: float, *, loads_models: bool = True) -> Iterator[None]:
+    """Have a parser start on another core, while this process imports Scrapy."""
+    if usable_cores() > 1 and not _started_ahead:
         with suppress(OSError):
-            _started_ahead[text_mode, timeout] = ParserProcess(text_mode, timeout, loads_models=True)
+            _started_ahead[text_mode, timeout] = ParserProcess(text_mode, timeout, loads_models=loads_models)
     try:
         yield
     finally:

@@ -18,6 +18,7 @@ local command, pack_values, unpack_values = redis.call, cmsgpack.pack, cmsgpack.
 local prefix = string.sub(KEYS[1], 1, -#'job' - 1)
 local QUEUED, WAITING, CLAIMED, DONE, EXCLUDED = 0, 1, 2, 3, 5
 local PAGES, FILES = 0, 1
+local REPEATED = 8192 -- Flag.REPEATED
 local STATE_COUNT = {[0] = 'state0', 'state1', 'state2', 'state3', 'state4', 'state5', 'state6'}
 local OPEN_COUNT = {[PAGES] = 'open0', [FILES] = 'open1'}
 

@@ -1,6 +1,6 @@
 -- End claims as acknowledged. One that is no longer the caller's changes nothing.
 local folder_name, acknowledgements = ...
-local NO_NOTES, REPEATED = {}, 8192
+local NO_NOTES = {}
 
 -- Rows name the output folder that fetched them by a small number.
 local folder = tonumber(command('HGET', prefix .. 'folders', folder_name))

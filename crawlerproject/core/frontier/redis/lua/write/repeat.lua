@@ -1,7 +1,6 @@
 -- Queue a row once more: now if it is done, failed or declined, or else when its claim ends.
 local digest, hops = ...
 local row = load_row(digest)
-local REPEATED = 8192
 if row and row.state == CLAIMED then
   command('HSET', prefix .. 'repeats', row.digest, hops)
 elseif row and row.state >= DONE and row.state ~= EXCLUDED then
