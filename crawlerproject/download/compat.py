@@ -1,4 +1,4 @@
-"""Two shortcuts past Scrapy's public API, which spare the download handler work for each response."""
+"""Shortcuts past Scrapy's public API, which spare work for each request and response."""
 
 from pydispatch.dispatcher import getAllReceivers  # type: ignore[import-untyped]
 from scrapy.crawler import Crawler
@@ -14,3 +14,9 @@ def headers_from(fields: dict[bytes, list[bytes]]) -> Headers:
     headers = Headers()
     dict.update(headers, fields)
     return headers
+
+
+def add_missing_headers(headers: Headers, defaults: Headers) -> None:
+    """`setdefault` would put each name and value into its normal form again."""
+    for name, values in dict.items(defaults):
+        dict.setdefault(headers, name, values.copy())

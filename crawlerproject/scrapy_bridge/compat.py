@@ -213,7 +213,6 @@ def remove_in_progress(crawler: Crawler, request: Request) -> None:
     assert engine._slot is not None
     engine.downloader.active.remove(request)
     engine._slot.remove_request(request)
-    wake_engine(crawler)
 
 
 async def hand_to_engine(crawler: Crawler, result: Request | Failure, request: Request) -> None:

@@ -17,6 +17,7 @@ from twisted.python.failure import Failure
 from crawlerproject.core.model.attempt import Attempt
 from crawlerproject.core.model.meta_keys import DOWNLOAD_CONTEXT
 from crawlerproject.crawling.chain import Chain
+from crawlerproject.crawling.tracker import AttemptTracker
 from crawlerproject.scrapy_bridge import compat
 from crawlerproject.scrapy_bridge import signals as runtime_signals
 from crawlerproject.scrapy_bridge.scrapy_settings import FRONTIER_SLOT, is_ours
@@ -31,13 +32,19 @@ _SIGNALS_LEFT_OUT = (
     signals.response_received,
     signals.item_scraped,
 )
+_MOST_WAIT_FOR_OTHERS = 0.01
 
 
 class DirectRoute:
     """Build it once the spider has opened. `follow` queues an attempt's links and frees its connection."""
 
-    def __init__(self, crawler: Crawler, chain: Chain, follow: Callable[[Attempt], object]) -> None:
+    def __init__(
+        self, crawler: Crawler, tracker: AttemptTracker, chain: Chain, follow: Callable[[Attempt], object]
+    ) -> None:
         self._crawler, self._chain, self._follow = crawler, chain, follow
+        self._connections = tracker.connections
+        self._freed = 0  # connections, since the last claims
+        self._timer: asyncio.TimerHandle | None = None
         self._count = crawler.stats.inc_value
         self._handlers = compat.download_handlers(crawler)
         self._on_request, self._on_exception, self._on_response = (
@@ -81,6 +88,7 @@ class DirectRoute:
             else:
                 await self._process(request, result, attempt)
         compat.remove_in_progress(self._crawler, request)
+        self._claim_soon()
 
     async def _download(self, request: Request, handler: compat.Handler) -> Request | Response:
         """What Scrapy's manager of the downloader middlewares does."""
@@ -105,8 +113,23 @@ class DirectRoute:
             compat.report_callback_error(self._crawler, request, response)
             return
         self._count("item_scraped_count")
-        compat.wake_engine(self._crawler)  # the connection is free, and the text may take long
+        self._freed += 1
+        self._claim_soon()  # the text may take long
         await self._chain.prepare_rest(attempt)
+
+    def _claim_soon(self) -> None:
+        """If more connections are about to be freed, wait for half. Pages in step take less CPU time."""
+        busy = self._connections.values()
+        if self._freed >= len(busy) or not any(attempt.response for attempt in busy):
+            self._claim_now()
+        elif self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(_MOST_WAIT_FOR_OTHERS, self._claim_now)
+
+    def _claim_now(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+        self._timer, self._freed = None, 0
+        compat.wake_engine(self._crawler)
 
 
 async def _first_result(methods: compat.Methods, *arguments: object) -> Request | Response | None:

@@ -5,6 +5,7 @@ Encodings go by their names in the WHATWG Encoding standard, in lower case.
 
 import codecs
 import re
+from contextlib import suppress
 
 import webencodings
 
@@ -134,8 +135,10 @@ def declared_charset(meta: dict[str, str]) -> str | None:
 
 
 def _guess(body: bytes) -> str:
-    if body.isascii() and b"\x1b$" not in body:  # ISO-2022-JP is ASCII with escapes
-        return "utf-8"
+    if b"\x1b$" not in body:  # ISO-2022-JP is ASCII with escapes
+        with suppress(UnicodeDecodeError):
+            body.decode()
+            return "utf-8"
     import chardet
 
     # Markup would drown out the language, so the detector is shown only the text that needs it.

@@ -21,6 +21,7 @@ MAX_ANCHOR_TEXTS = 1000
 _MAX_IN_MEMORY = 20_000
 _LINKS_IN_MEMORY = 50_000
 
+StoredLink = tuple[str, str, str, int]  # URL, kind, anchor text and bits
 # From a link's key and kind to its URL, kind and anchor text.
 DistinctLinks = dict[tuple[str, str], tuple[str, str, str]]
 
@@ -42,11 +43,7 @@ class PageLinks(NamedTuple):
     is_sitemap: bool  # if it is no page
     generation: int
     links: DistinctLinks
-    stored: str
-
-    def all_links(self) -> list[tuple[str, str]]:
-        """The URL and anchor text of each, also of those that lead to the same URL."""
-        return [(url, text) for url, kind, text, _ in json.loads(self.stored) if kind != "guess"]
+    listed: list[StoredLink]  # all of them, also those that lead to the same URL
 
 
 def linking_document_count(db: Database) -> int:
@@ -62,8 +59,8 @@ def page_links(db: Database) -> Iterator[PageLinks]:
                 WHERE links.rowid BETWEEN ? AND ?"""
     for id_range in id_ranges(db, "links", 50):
         for key, url, is_page, is_sitemap, generation, stored in db.execute(query, id_range).fetchall():
-            links = _distinct_links(stored, url_key)
-            yield PageLinks(key, url, bool(is_page), bool(is_sitemap), generation, links, stored)
+            links = _distinct_links(listed := json.loads(stored), url_key)
+            yield PageLinks(key, url, bool(is_page), bool(is_sitemap), generation, links, listed)
 
 
 def broken_link_lookup(db: Database) -> Callable[[str], tuple[int | None, str] | None]:
@@ -140,15 +137,15 @@ def linking_pages(db: Database, url: str, limit: int) -> list[dict[str, str]]:
     return [
         {"url": page, "kind": kind, "anchor_text": text}
         for page, stored in rows
-        for (target, _), (_, kind, text) in _distinct_links(stored, url_key).items()
+        for (target, _), (_, kind, text) in _distinct_links(json.loads(stored), url_key).items()
         if target == key
     ]
 
 
-def _distinct_links(stored: str, url_key: Callable[[str], str]) -> DistinctLinks:
+def _distinct_links(listed: list[StoredLink], url_key: Callable[[str], str]) -> DistinctLinks:
     """A repeated link keeps its first URL, and its first anchor text that is not empty."""
     links: DistinctLinks = {}
-    for url, kind, text, _ in json.loads(stored):
+    for url, kind, text, _ in listed:
         identity = (url_key(url), kind)
         if identity not in links:
             links[identity] = (url, kind, text)

@@ -7,6 +7,7 @@ Their rows are committed first, with a note that stays until all files are on di
 
 import os
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
 from crawlerproject.core.storage.content import DocumentRow
@@ -32,6 +33,7 @@ class MetadataFiles:
     def __init__(self, folder: Folder, db: Database) -> None:
         self._folder, self._db = folder, db
         self._root = f"{folder.path}/"
+        self._syncing: Future[None] | None = None
 
     def update(self, documents: Sequence[tuple[DocumentRow, str]]) -> None:
         """Give each its new metadata. Call `finish` after the last."""
@@ -44,6 +46,7 @@ class MetadataFiles:
         self._write_all(documents)
 
     def finish(self) -> None:
+        self._wait_for_disk()
         if are_being_updated(self._db):
             with suppress(OSError):
                 self._folder.scratch.rmdir()
@@ -65,7 +68,15 @@ class MetadataFiles:
                 self._replace(path, content)
                 written.add(os.path.dirname(path))
             written.add(path)
-        sync_paths(written)
+        self._wait_for_disk()
+        # The disk takes as long for a batch as the next one takes to work out.
+        thread = ThreadPoolExecutor(1)
+        self._syncing = thread.submit(sync_paths, written)
+        thread.shutdown(wait=False)
+
+    def _wait_for_disk(self) -> None:
+        if self._syncing is not None:
+            self._syncing.result()
 
     def _replace(self, path: str, content: bytes) -> None:
         self._folder.scratch.mkdir(exist_ok=True)

@@ -1,7 +1,8 @@
 """When two URLs count as the same."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from crawlerproject.core.urls.normal import normalise_escapes
 
@@ -16,8 +17,9 @@ class UrlKeyPolicy:
         names = "|".join(re.escape(name).replace(r"\*", "[^=&;/]*") for name in dropped) or "(?!)"
         self._is_dropped = re.compile(f"(?:{names})(?:=|$)", re.IGNORECASE).match
         self._path_parameter = re.compile(f";(?:{names})=[^;/]*", re.IGNORECASE)
+        self.key: Callable[[str], str] = lru_cache(maxsize=2048)(self._key)  # most links are on many pages
 
-    def key(self, url: str) -> str:
+    def _key(self, url: str) -> str:
         """The key of a resolved URL."""
         if "%" in url:
             url = normalise_escapes(url)

@@ -74,7 +74,7 @@ class SiteMode(SpiderMode):
         if self._is_subclass or has_foreign_components(self._crawler.settings):
             self._crawler.signals.connect(self._on_reaching_downloader, signals.request_reached_downloader)
             return True
-        self._direct_route = DirectRoute(self._crawler, self._chain, self._follow)
+        self._direct_route = DirectRoute(self._crawler, self._tracker, self._chain, self._follow)
         return False
 
     def parse_response(self, response: Response) -> Iterator[CrawlItem]:

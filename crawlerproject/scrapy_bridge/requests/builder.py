@@ -26,6 +26,7 @@ from crawlerproject.core.urls.normal import origin_of, split_url
 from crawlerproject.crawling.gate import HostBusy
 from crawlerproject.crawling.parts import Crawl
 from crawlerproject.crawling.redirects import Redirects
+from crawlerproject.download.compat import add_missing_headers
 from crawlerproject.download.context import DownloadContext
 from crawlerproject.download.cookies import open_jar
 from crawlerproject.download.errors import Cancelled, Interrupted
@@ -60,7 +61,13 @@ class RequestBuilder:
         self._certificate_origins = set(map(origin_of, starts))
         self._warned_origins: set[str] = set()
         options = self._config.options
-        self._headers = default_headers(options.user_agent, settings, is_archived="warc" in options.outputs)
+        headers = default_headers(options.user_agent, settings, is_archived="warc" in options.outputs)
+        self._headers = Headers(headers)
+        self._headers_without_login = Headers(
+            (name, value)
+            for name, value in headers.items()
+            if not (name.lower() == "cookie" or recognition.is_credential_header(name))
+        )
         tls_options(settings)  # Scrapy would only log a handler's error, and then fail every URL
         self._ca_bundle = CaBundle(options.ca_file, workspace.folder.scratch) if options.ca_file else None
         self._unfinished = UnfinishedBodies(
@@ -122,9 +129,7 @@ class RequestBuilder:
         if self._gets_headers(origin):
             given = (one for one in options.headers if with_login or recognition.is_ordinary_header(one[0]))
             request.headers.update(dict(given))
-        for name, value in self._headers.items():
-            if with_login or not (name.lower() == "cookie" or recognition.is_credential_header(name)):
-                request.headers.setdefault(name, value)
+        add_missing_headers(request.headers, self._headers if with_login else self._headers_without_login)
         request.meta.setdefault("download_timeout", options.timeout)
         if options.proxy:
             request.meta.setdefault("proxy", secrets.proxy or options.proxy)
@@ -197,7 +202,7 @@ class RequestBuilder:
     def strip(self, request: Request) -> None:
         """Undo `prepare`, because a copy of the request may be stored, or go to another host."""
         options, meta = self._config.options, request.meta
-        for name, value in (*Headers(self._headers).items(), *Headers(dict(options.headers)).items()):
+        for name, value in (*self._headers.items(), *Headers(dict(options.headers)).items()):
             if request.headers.getlist(name) == value:
                 del request.headers[name]
         proxy = self._workspace.secrets.proxy or options.proxy

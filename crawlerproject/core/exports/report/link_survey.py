@@ -124,9 +124,9 @@ class LinkSurvey:
             self._counts.add_sitemap(targets)
 
     def _add_other_links(self, page: PageLinks, to_broken: dict[str, Source]) -> None:
-        for url, text in page.all_links():
+        for url, kind, text, _ in page.listed:
             key = self.url_key(url)
-            if source := to_broken.get(end := self._watched.get(key, key)):
+            if (source := to_broken.get(end := self._watched.get(key, key))) and kind != "guess":
                 named = (text, url if end != key else None)
                 is_other = any(named) and named not in ((source.text, source.detour), *source.others)
                 if is_other and len(source.others) < _MAX_LINKS_OF_A_SOURCE:
