@@ -116,7 +116,7 @@ class FrontierScheduler(BaseScheduler):
         while self._claims:
             if (request := self._start(self._claims.popleft())) is None:
                 self._wake_in(0)  # its connection is free again
-            elif not self._goes_direct(request):
+            elif not self._bypasses_engine(request):
                 return request
         self._claims = None
         if not self._tracker.connections:
@@ -152,9 +152,9 @@ class FrontierScheduler(BaseScheduler):
         self._crawler.stats.inc_value("scheduler/dequeued")
         return request
 
-    def _goes_direct(self, request: Request) -> bool:
+    def _bypasses_engine(self, request: Request) -> bool:
         is_subclass = type(self) is not FrontierScheduler  # which may want to see each request
-        return not is_subclass and self._mode.send_directly(request, self._tracker.in_engine[request])
+        return not is_subclass and self._mode.bypass_engine(request, self._tracker.in_engine[request])
 
     def _wake_in(self, seconds: float | None) -> None:
         if self._alarm is not None:

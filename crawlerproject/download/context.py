@@ -50,7 +50,7 @@ class DownloadContext:
     key: str = ""
     # Undo Content-Encoding, and leave a body that is too large to parse out of the Response.
     decode: bool = True
-    is_direct: bool = False  # only our code sees it, which needs no signal, and no body in the Response
+    is_private: bool = False  # only our code sees it, which needs no signal, and no body in the Response
     # Awaited with the size of a body that is on disk, before it is read into the Response.
     wait_for_memory: Callable[[int], Awaitable[None]] | None = None
     received: int = 0

@@ -151,7 +151,7 @@ class CurlDownloadHandler:
         max_size = meta.get("download_maxsize", self._max_size)
         warn_size = meta.get("download_warnsize", self._warn_size)
         listener = _ScrapyListener(
-            self._crawler, request, max_size, warn_size, is_heard=not context.is_direct
+            self._crawler, request, max_size, warn_size, is_heard=not context.is_private
         )
         timeout = float(meta.get("download_timeout", self._timeout) or 0)
         transfer = Transfer(request.url, request.method, context, timeout, listener)
@@ -214,9 +214,9 @@ class CurlDownloadHandler:
         is_on_disk_only = decode and exchange.content.size > bounds.MAX_PARSE_BYTES
         if not is_on_disk_only and exchange.content.size > SPILL_BYTES and transfer.context.wait_for_memory:
             await transfer.context.wait_for_memory(exchange.content.size)
-        is_direct = transfer.context.is_direct
-        body = b"" if is_direct or is_on_disk_only else exchange.content.read()
-        kind = Response if is_direct else responsetypes.from_args(headers, request.url, body=body)
+        is_private = transfer.context.is_private
+        body = b"" if is_private or is_on_disk_only else exchange.content.read()
+        kind = Response if is_private else responsetypes.from_args(headers, request.url, body=body)
         response = kind(
             url=request.url,
             status=exchange.status,

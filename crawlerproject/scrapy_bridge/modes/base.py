@@ -31,7 +31,7 @@ class SpiderMode(ABC):
     def request_for(self, claim: Claim, stored: Request | None) -> tuple[Request, Attempt]:
         """The request to send for a claim, and its attempt. `stored` is the spider's own request, if any."""
 
-    def send_directly(self, request: Request, attempt: Attempt) -> bool:
+    def bypass_engine(self, request: Request, attempt: Attempt) -> bool:
         """Start the request without the engine, if that makes no difference to anyone."""
         return False
 

@@ -24,7 +24,7 @@ from crawlerproject.download.context import DownloadContext
 from crawlerproject.download.errors import reason_of
 from crawlerproject.items import CrawlItem
 from crawlerproject.scrapy_bridge import signals as runtime_signals
-from crawlerproject.scrapy_bridge.direct import DirectRoute
+from crawlerproject.scrapy_bridge.bypass import Bypass
 from crawlerproject.scrapy_bridge.engine import ScrapyClient
 from crawlerproject.scrapy_bridge.modes.base import DownloadResult, SpiderMode
 from crawlerproject.scrapy_bridge.processor import ResponseProcessor
@@ -65,16 +65,16 @@ class SiteMode(SpiderMode):
             workspace.catalog,
         )
         self._tracker, self._shutdown, self._builder = crawl.tracker, crawl.shutdown, crawl.client.builder
-        self._chain = chain
+        self._crawl, self._chain = crawl, chain
         self._processor = processor
-        self._direct_route: DirectRoute | None = None
+        self._bypass: Bypass | None = None
         crawler.signals.connect(self.propagate_shorter_paths, runtime_signals.ticked)
 
     def open(self) -> bool:
         if self._is_subclass or has_foreign_components(self._crawler.settings):
             self._crawler.signals.connect(self._on_reaching_downloader, signals.request_reached_downloader)
             return True
-        self._direct_route = DirectRoute(self._crawler, self._tracker, self._chain, self._follow)
+        self._bypass = Bypass(self._crawler, self._crawl, self._chain, self._follow)
         return False
 
     def parse_response(self, response: Response) -> Iterator[CrawlItem]:
@@ -124,8 +124,8 @@ class SiteMode(SpiderMode):
         self._builder.prepare_own(stored, claim, on_exchange)
         return stored, attempt
 
-    def send_directly(self, request: Request, attempt: Attempt) -> bool:
-        return self._direct_route is not None and self._direct_route.take(request, attempt)
+    def bypass_engine(self, request: Request, attempt: Attempt) -> bool:
+        return self._bypass is not None and self._bypass.take(request, attempt)
 
     def robots_user_agent(self) -> str:
         return self._config.options.user_agent

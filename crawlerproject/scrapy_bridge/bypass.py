@@ -17,7 +17,7 @@ from twisted.python.failure import Failure
 from crawlerproject.core.model.attempt import Attempt
 from crawlerproject.core.model.meta_keys import DOWNLOAD_CONTEXT
 from crawlerproject.crawling.chain import Chain
-from crawlerproject.crawling.tracker import AttemptTracker
+from crawlerproject.crawling.parts import Crawl
 from crawlerproject.scrapy_bridge import compat
 from crawlerproject.scrapy_bridge import signals as runtime_signals
 from crawlerproject.scrapy_bridge.scrapy_settings import FRONTIER_SLOT, is_ours
@@ -35,14 +35,14 @@ _SIGNALS_LEFT_OUT = (
 _MOST_WAIT_FOR_OTHERS = 0.01
 
 
-class DirectRoute:
+class Bypass:
     """Build it once the spider has opened. `follow` queues an attempt's links and frees its connection."""
 
     def __init__(
-        self, crawler: Crawler, tracker: AttemptTracker, chain: Chain, follow: Callable[[Attempt], object]
+        self, crawler: Crawler, crawl: Crawl, chain: Chain, follow: Callable[[Attempt], object]
     ) -> None:
         self._crawler, self._chain, self._follow = crawler, chain, follow
-        self._connections = tracker.connections
+        self._connections, self._shutdown = crawl.tracker.connections, crawl.shutdown
         self._freed = 0  # connections, since the last claims
         self._timer: asyncio.TimerHandle | None = None
         self._count = crawler.stats.inc_value
@@ -66,7 +66,7 @@ class DirectRoute:
         is_link = attempt.entry.request is None and request.meta.get("download_slot") == FRONTIER_SLOT
         if not (self._is_open and is_link and handler):
             return False
-        request.meta[DOWNLOAD_CONTEXT].is_direct = True
+        request.meta[DOWNLOAD_CONTEXT].is_private = True
         compat.add_in_progress(self._crawler, request)
         task = asyncio.create_task(self._carry(request, attempt, handler))
         self._tasks.add(task)
@@ -78,15 +78,16 @@ class DirectRoute:
         self._is_open = None
 
     async def _carry(self, request: Request, attempt: Attempt, handler: compat.Handler) -> None:
-        try:
-            result = await self._download(request, handler)
-        except Exception:
-            await compat.hand_to_engine(self._crawler, Failure(), request)  # type: ignore[no-untyped-call]
-        else:
-            if isinstance(result, Request):
-                await compat.hand_to_engine(self._crawler, result, request)
-            else:
+        with self._shutdown.failing_on(Exception):
+            result: Request | Response | Failure
+            try:
+                result = await self._download(request, handler)
+            except Exception:
+                result = Failure()  # type: ignore[no-untyped-call]
+            if isinstance(result, Response):
                 await self._process(request, result, attempt)
+            else:
+                await compat.hand_to_engine(self._crawler, result, request)
         compat.remove_in_progress(self._crawler, request)
         self._claim_soon()
 
