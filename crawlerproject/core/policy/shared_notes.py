@@ -31,6 +31,10 @@ class SharedNotes:
             cached = self._cache[name] = time.monotonic() + _CACHE_SECONDS, self.newest(name)
         return cached[1]
 
+    def forget(self, name: str) -> None:
+        """Have the next `get` read the newest version."""
+        self._cache.pop(name, None)
+
     @contextmanager
     def editing(self, name: str) -> Iterator[Record]:
         """Change the newest version. Of two workers' edits in the same instant, one may be lost."""

@@ -73,8 +73,11 @@ class ActionGuard(Feature):
             return None
         layout = take_apart(entry.url).layout
         await self._settle(self._notes.newest(layout).get("sent"), attempt)
-        if reason := self._held_reason(entry.url, self._notes.newest(layout)):
+        self._notes.forget(layout)  # another worker's trial may have ended a moment ago
+        if reason := self._held_reason(entry.url, self._record(entry.url)):
             return Refuse(reason)
+        if not self._is_on_trial(entry):
+            return None
         trial = await self._trial(entry.url, self._redirects.linking_page(entry) or entry.url, attempt)
         if trial.needs_check and self._notes.newest(entry.host).get("has_acted"):
             # That action may have taken this link away, for which this URL must not get the blame.

@@ -45,7 +45,8 @@ def test_one_folder_holds_the_work_of_all_and_every_command_takes_it(crawl, tree
     tree.paths |= {"/same", "/SAME"}
     tree.assert_whole(out)
     # With a login, /0 is fetched again to see that the first of its links did not act.
-    assert sorted(site.paths) == sorted(["/0", *tree.paths])
+    # The other worker also fetches it beforehand, if it takes that link before /0 is committed.
+    assert sorted(site.paths) in (sorted(["/0"] * more + [*tree.paths]) for more in (1, 2))
     assert all(hit.headers["X-Key"] == "hunter2" for hit in site.hits if hit.path in tree.paths)
     assert len(list((out / "warc").glob("*.warc.gz"))) == 2
     assert out.reasons(site) == {"/private": "ignored"}
