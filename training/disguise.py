@@ -2,19 +2,27 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import compress
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crawlerproject.core.extract.text.layout import HEADINGS, Block, Box, Layout, text_size
 from crawlerproject.core.extract.text.metadata import Declared
 from crawlerproject.core.extract.text.model.outline import Floats
+from crawlerproject.core.extract.text.records import look_of
 
 _SEMANTIC_TAGS = frozenset("main article section aside header footer figure figcaption".split())
 _MIN_CLUTTER_PROSE = 150
 _MAX_CLUTTER_BLOCKS = 150
 _MIN_PROSE_SIZE = 60
+# Of a page's classes and ids.
+_NAMED_SHARES = (1, 1, 0.6, 0.3, 0)
+_MAX_JOINED_BLOCKS = 12
+_MAX_JOINED_CHARS = 900
+_BRIEF_SIZES = 200, 1_200
 
 
 class Clutter(NamedTuple):
@@ -31,11 +39,12 @@ def in_old_markup(layout: Layout, declared: Declared, random: Random) -> tuple[L
         tags = dict.fromkeys([*tags, "div"], "td")
     if random.random() < 0.4:
         tags |= dict.fromkeys(HEADINGS, "div") if random.random() < 0.5 else {"h1": "h2"}
-    kept = ("class", "id") if random.random() < 0.85 else ()
+    share = random.choice(_NAMED_SHARES)
+    is_named = defaultdict[str | None, bool](lambda: random.random() < share)
     boxes = [
         Box(
             tags.get(box.tag, box.tag),
-            {n: box.attributes[n] for n in kept if n in box.attributes},
+            {n: name for n in ("class", "id") if (name := box.attributes.get(n)) and is_named[name]},
             box.parent,
             box.start,
             box.end,
@@ -54,6 +63,47 @@ def in_old_markup(layout: Layout, declared: Declared, random: Random) -> tuple[L
     return _layout(boxes, blocks, layout.pictures), declared._replace(
         types="", date=None, description=description
     )
+
+
+def with_line_breaks(layout: Layout, shares: Floats, random: Random) -> tuple[Layout, Floats]:
+    """Some kinds of small box become one block with <br> in it, as old teasers, comments and menus are."""
+    is_joined = defaultdict[tuple[str, str], bool](lambda: random.random() < 0.4)
+    blocks, is_kept, end = list(layout.blocks), np.ones(len(shares), bool), 0
+    for index, box in enumerate(layout.boxes):
+        if box.start >= end and 1 < box.end - box.start <= _MAX_JOINED_BLOCKS:
+            own = blocks[box.start : box.end]
+            text = "\n".join(block.text for block in own)
+            if (
+                len(text) <= _MAX_JOINED_CHARS
+                and not shares[box.start : box.end].any()
+                and is_joined[look_of(box)]
+            ):
+                runs = [run for block in own for run in block.runs]
+                blocks[box.start] = Block(index, text, runs, sum(block.link_chars for block in own))
+                is_kept[box.start + 1 : box.end], end = False, box.end
+    return _only(_layout(layout.boxes, blocks, layout.pictures), is_kept), shares[is_kept]
+
+
+def shortened(layout: Layout, shares: Floats, random: Random) -> tuple[Layout, Floats]:
+    """A brief of a few paragraphs, which is no longer the page's largest text."""
+    prose = np.cumsum(np.array([*map(_prose, layout.blocks)]) * (shares > 0.5))
+    last = int(prose.searchsorted(random.uniform(*_BRIEF_SIZES)))
+    (main,) = (shares != 0).nonzero()
+    is_kept = np.ones(len(shares), bool)
+    is_kept[last + 1 : main[-1] + 1] = False
+    return _only(layout, is_kept), shares[is_kept]
+
+
+def flattened(clutter: Clutter, random: Random) -> Clutter:
+    """With no box around each record: its lines follow each other as an article's paragraphs do."""
+    root = clutter.boxes[0]
+    if random.random() < 0.5:
+        return Clutter([root], [replace(block, box=0) for block in clutter.blocks])
+    boxes = [
+        replace(clutter.boxes[block.box], parent=0, start=index, end=index + 1)
+        for index, block in enumerate(clutter.blocks)
+    ]
+    return Clutter([root, *boxes], [replace(block, box=at) for at, block in enumerate(clutter.blocks, 1)])
 
 
 def clutter_of(layout: Layout, shares: Floats) -> list[Clutter]:
@@ -81,7 +131,7 @@ def thread_of(layout: Layout, records: list[range]) -> Clutter:
 
 def with_clutter(layout: Layout, shares: Floats, clutter: Clutter, random: Random) -> tuple[Layout, Floats]:
     """Another page's clutter, put after the main text or now and then before it, and often close to it."""
-    (main,) = (shares > 0.5).nonzero()
+    (main,) = (shares != 0).nonzero()
     is_after = random.random() < 0.85
     anchor = layout.blocks[main[-1] if is_after else main[0]].box
     for _ in range(random.choice((0, 1, 1, 2, 2, 3, 4) if is_after else (2, 3, 4))):
@@ -130,6 +180,25 @@ def _cut_out(layout: Layout, index: int) -> Clutter:
         for box in layout.boxes[index : _after(layout, index)]
     ]
     return Clutter(boxes, [replace(block, box=block.box - index) for block in layout.blocks[first:last]])
+
+
+def _only(layout: Layout, is_kept: NDArray[np.bool_]) -> Layout:
+    """Without the other blocks, and the boxes that held nothing else."""
+    places = [0, *is_kept.cumsum().tolist()]
+    blocks = list(compress(layout.blocks, is_kept))
+    is_needed = [False] * len(layout.boxes)
+    for block in blocks:
+        is_needed[block.box] = True
+    for index, box in reversed(list(enumerate(layout.boxes))):
+        is_needed[index] |= box.start == box.end and bool(is_kept[max(0, box.start - 1)])
+        is_needed[box.parent] |= is_needed[index]
+    numbers = (np.cumsum(is_needed) - 1).tolist()
+    boxes = [
+        Box(box.tag, box.attributes, numbers[box.parent], places[box.start], places[box.end])
+        for box in compress(layout.boxes, is_needed)
+    ]
+    pictures = [(places[at], picture) for at, picture in layout.pictures if is_kept[max(0, at - 1)]]
+    return _layout(boxes, [replace(block, box=numbers[block.box]) for block in blocks], pictures)
 
 
 def _layout(boxes: list[Box], blocks: list[Block], pictures: list[tuple[int, Block]]) -> Layout:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crawlerproject.core.extract.text.genre import Genre
 from crawlerproject.core.extract.text.layout import Layout, text_size
 from crawlerproject.core.extract.text.metadata import Declared, guess_language, read_declared
 from crawlerproject.core.extract.text.model.features import describe
@@ -15,14 +16,24 @@ from crawlerproject.core.extract.text.page import page_layout
 from crawlerproject.core.extract.text.parsing import parse
 from crawlerproject.core.extract.text.records import find_series
 from training.corpora import LabelledPage, site_of
-from training.disguise import Clutter, clutter_of, in_old_markup, thread_of, with_clutter
+from training.disguise import (
+    Clutter,
+    clutter_of,
+    flattened,
+    in_old_markup,
+    shortened,
+    thread_of,
+    with_clutter,
+    with_line_breaks,
+)
 from training.fitting import Example, Lesson
 from training.labels import doubt_omissions, label_blocks, label_from_passages, tokens, word_f1
 
 FOLDS = 4
-_COPIES = 3
+# How many altered copies are made, and how often one stands for the page. Most old pages are articles.
+_COPIES = {Genre.ARTICLE: (4, 0.6), Genre.THREAD: (3, 0.45), Genre.OTHER: (2, 0.25)}
 _ARTICLE_KINDS = frozenset(
-    {"article", "news", "world news", "old news", "old pages", "Chinese article", "reader view"}
+    {"article", "news", "world news", "old news", "old pages", "Chinese article", "reader view", "passages"}
 )
 _MAX_THREAD_BLOCKS = 300
 # Sets whose labels are partial, or made by a program, or follow other conventions, count for less.
@@ -62,6 +73,11 @@ class ReadPage(NamedTuple):
         return site_of(self.source.url) or self.source.name
 
     @property
+    def genre(self) -> Genre:
+        kind = self.source.kind
+        return Genre.ARTICLE if kind in _ARTICLE_KINDS else Genre.THREAD if "forum" in kind else Genre.OTHER
+
+    @property
     def fold(self) -> int:
         """English is split by site. Any other language is left out as a whole."""
         return zlib.crc32((self.site if self.language == "en" else self.language).encode()) % FOLDS
@@ -79,7 +95,7 @@ def read(page: LabelledPage) -> ReadPage | None:
         shares = label_blocks(blocks, wanted)
         best = [word for block, share in zip(blocks, shares, strict=True) if share > 0.5 for word in block]
         reachable = word_f1(best, wanted)
-        if page.kind in ("news", "old news"):
+        if page.kind in ("news", "old news", "Chinese article"):
             shares = doubt_omissions(layout, shares)
     declared = read_declared(tree)
     language = (guess_language(page.text) or declared.language or "en").partition("-")[0]
@@ -91,30 +107,30 @@ def as_lessons(pages: Sequence[ReadPage]) -> list[Lesson]:
     clutter: list[list[Clutter]] = [[] for _ in range(FOLDS)]
     threads: list[list[Clutter]] = [[] for _ in range(FOLDS)]
     for page in pages:
-        if "forum" in page.source.kind:
+        if page.genre == Genre.THREAD:
             threads[page.fold] += _threads(page)
-        elif page.source.kind in _ARTICLE_KINDS or page.source.unwanted:
+        elif page.genre == Genre.ARTICLE:
             clutter[page.fold] += clutter_of(page.layout, page.shares)
-    random = Random(0)
-    return [
-        Lesson(
-            page.site,
-            _as_example(page),
-            [
-                _as_example(altered(page, clutter[page.fold], threads[page.fold], random))
-                for _ in range(_COPIES)
-            ],
-        )
-        for page in pages
-    ]
+    random, lessons = Random(0), []
+    for page in pages:
+        count, share = _COPIES[page.genre]
+        copies = (altered(page, clutter[page.fold], threads[page.fold], random) for _ in range(count))
+        lessons.append(Lesson(page.site, _as_example(page), list(map(_as_example, copies)), share))
+    return lessons
 
 
 def altered(page: ReadPage, clutter: list[Clutter], threads: list[Clutter], random: Random) -> ReadPage:
     layout, declared, shares = page.layout, page.declared, page.shares
-    if page.source.kind in _ARTICLE_KINDS and (shares > 0.5).any():
-        for _ in range(random.choice((0, 1, 1, 2))):
-            source = threads if threads and random.random() < 0.2 else clutter
-            layout, shares = with_clutter(layout, shares, random.choice(source), random)
+    if page.genre == Genre.ARTICLE and (shares > 0.5).any():
+        if random.random() < 0.3:
+            layout, shares = shortened(layout, shares, random)
+        for _ in range(random.choice((0, 1, 1, 2, 3))):
+            added = random.choice(threads if threads and random.random() < 0.25 else clutter)
+            if random.random() < 0.2:
+                added = flattened(added, random)
+            layout, shares = with_clutter(layout, shares, added, random)
+    if random.random() < 0.35:
+        layout, shares = with_line_breaks(layout, shares, random)
     if random.random() < 0.75:
         layout, declared = in_old_markup(layout, declared, random)
     return page._replace(layout=layout, declared=declared, shares=shares)
@@ -140,4 +156,4 @@ def _as_example(page: ReadPage) -> Example:
     if page.reachable_f1 < _MIN_REACHABLE_F1:
         weight *= _UNREACHABLE_WEIGHT
     features = describe(layout, page.declared, find_series(layout))
-    return Example(features, target.astype(np.float32), weight.astype(np.float32))
+    return Example(features, target.astype(np.float32), weight.astype(np.float32), page.genre)

@@ -8,29 +8,32 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from crawlerproject.core.extract.text.genre import Genre
 from crawlerproject.core.extract.text.model.characters import GRAM_BITS, Grams
 from crawlerproject.core.extract.text.model.features import TAGS, Features
 from crawlerproject.core.extract.text.model.network import Operations, log_odds
 from crawlerproject.core.extract.text.model.outline import CONTEXTS, Floats, Indices
 from crawlerproject.core.extract.text.model.scorer import GRAM_TABLES, Model, Vocabulary
 
-MIN_SITES_PER_GRAM = 12
+MIN_SITES_PER_GRAM = 24
 GRAM_WIDTHS = {"names": 8, "openings": 4}
 BOX_WIDTH = 16
-STATE_WIDTH = 48
+STATE_WIDTH = 64
 SAID_WIDTH = 8
 ROUNDS = 2
 
-EPOCHS = 24
+EPOCHS = 20
 BATCH_PAGES = 8
-LEARNING_RATE = 0.004
+LEARNING_RATE = 0.006
 GRAM_LEARNING_RATE = 0.003
-WEIGHT_DECAY = 0.1
-GRAM_DECAY = 0.3
-DROPOUT = 0.1
-ALTERED_SHARE = 0.4
+WEIGHT_DECAY = 0.15
+GRAM_DECAY = 1.0
+DROPOUT = 0.2
+GENRE_WEIGHT = 0.25
 # One of these shares of a page's names is hidden, and one of its openings, anew each time that it is seen.
 HIDDEN_SHARES = {"names": (0.1, 0.1, 0.1, 0.5, 1), "openings": (0.1, 0.1, 0.5, 1)}
+# A word of an unknown language is not just unknown: some of its grams are those of other words.
+FOREIGN_SHARE = 0.6
 # A page with more blocks is seen less often.
 USUAL_BLOCKS = 600
 
@@ -41,6 +44,7 @@ class Example(NamedTuple):
     page: Features
     target: Floats
     weight: Floats
+    genre: Genre
 
 
 class Lesson(NamedTuple):
@@ -49,6 +53,7 @@ class Lesson(NamedTuple):
     site: str
     original: Example
     copies: list[Example]
+    altered_share: float
 
 
 def _rows(table: torch.Tensor, indices: torch.Tensor) -> torch.Tensor:
@@ -96,14 +101,18 @@ def fit(lessons: Sequence[Lesson]) -> Model:
         optimiser, rates, len(batches), pct_start=0.1, cycle_momentum=False
     )
     for batch in batches:
-        page = _as_one([_partly_hidden(vocabulary.look_up(example.page), random) for example in batch])
+        page = _as_one([_partly_hidden(example.page, vocabulary, random) for example in batch])
         page = page._replace(
             **{name: (getattr(page, name) - mean) / spread for name, (mean, spread) in scales.items()}
         )
         target = torch.from_numpy(np.concatenate([example.target for example in batch]))
         weight = torch.from_numpy(np.concatenate([example.weight for example in batch]))
+        genre = torch.from_numpy(np.concatenate([np.full(len(one.target), one.genre) for one in batch]))
         odds = log_odds(weights, page, _TORCH)
-        loss = functional.binary_cross_entropy_with_logits(odds, target, weight, reduction="sum")
+        loss = functional.binary_cross_entropy_with_logits(odds[:, 0], target, weight, reduction="sum")
+        # A block votes as far as it may be kept, so an article's comments learn not to vote for a thread.
+        say = weight * torch.maximum(target, odds[:, 0].detach().sigmoid())
+        loss += GENRE_WEIGHT * say @ functional.cross_entropy(odds[:, 1:], genre, reduction="none")
         optimiser.zero_grad()
         (loss / BATCH_PAGES).backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
@@ -138,7 +147,7 @@ def _first_weights(vocabulary: Vocabulary, page: Features) -> dict[str, torch.Te
     shapes = {
         "boxes": (page.box_numbers.shape[1] + names, BOX_WIDTH),
         "blocks": (page.numbers.shape[1] + openings + names + 3 * BOX_WIDTH, STATE_WIDTH),
-        "verdict": (STATE_WIDTH, 1),
+        "verdict": (STATE_WIDTH, 1 + len(Genre)),
     }
     shapes |= {f"keep {turn}": (STATE_WIDTH, STATE_WIDTH) for turn in range(ROUNDS)}
     weights = {f"{name} bias": torch.zeros(shape[1]) for name, shape in shapes.items()}
@@ -156,21 +165,27 @@ def _first_weights(vocabulary: Vocabulary, page: Features) -> dict[str, torch.Te
 def _batches(lessons: Sequence[Lesson], random: np.random.Generator) -> Iterator[list[Example]]:
     examples = []
     for index in random.permutation(len(lessons)):
-        _, example, copies = lessons[index]
-        if random.random() < ALTERED_SHARE:
+        _, example, copies, altered_share = lessons[index]
+        if random.random() < altered_share:
             example = copies[random.integers(len(copies))]
         if random.random() * len(example.target) < USUAL_BLOCKS:
             examples.append(example)
     return (examples[start : start + BATCH_PAGES] for start in range(0, len(examples), BATCH_PAGES))
 
 
-def _partly_hidden(page: Features, random: np.random.Generator) -> Features:
-    """Leaves out whole strings, and also the grams that have no row, which count for nothing."""
-    hidden = {}
+def _partly_hidden(page: Features, vocabulary: Vocabulary, random: np.random.Generator) -> Features:
+    """Leaves out or garbles whole strings. The grams that have no row count for nothing, and go too."""
+    hidden, looked_up = {}, vocabulary.look_up(page)
     for table, shares in HIDDEN_SHARES.items():
-        rows, starts = getattr(page, table)
+        rows, starts = getattr(looked_up, table)
         is_shown = random.random(len(starts)) >= random.choice(shares)
-        is_kept = is_shown.repeat(np.diff(starts, append=len(rows))) & (rows > 0)
+        others = np.zeros_like(rows)
+        if random.random() < FOREIGN_SHARE:
+            known = len(vocabulary.slots[table])
+            others = getattr(page, table).slots * (2 * random.integers(1 << 20) + 1) // 64 % (6 * known)
+            others *= others <= known
+        rows = np.where(is_shown.repeat(np.diff(starts, append=len(rows))), rows, others)
+        is_kept = rows > 0
         hidden[table] = Grams(rows[is_kept].astype(np.intp), np.append(0, is_kept.cumsum())[starts])
     return page._replace(**hidden)
 

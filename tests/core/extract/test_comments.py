@@ -103,3 +103,11 @@ def test_a_declared_thread_keeps_its_briefest_replies(mode):
     body = f"<div class=metin>{paragraphs(prose(6))}</div><div>{records(SHAPES['boxes'], replies)}</div>"
     page = read(body, mode, head)
     assert page.comments is None and all(text in page.text for text in replies)
+
+
+def test_comments_that_are_signed_above_a_last_line(mode):
+    shape = "<p>{text}<br>{name}, {date} 18:24<br><a href=/report>!</a></p>"
+    said = prose(6, 10, "ru")
+    body = f"<div class=metin>{paragraphs(prose(5, 0, 'ru'))}</div><div>{records(shape, said, 'ru')}</div>"
+    page = read(body, mode)
+    assert all(text in page.comments and text not in page.text for text in said)

@@ -158,8 +158,8 @@ def test_a_saved_model_scores_as_it_did(mode):
     page = describe(page_layout(tree, markup, mode), read_declared(tree), [])
     shipped_model().save(file)
     file.seek(0)
-    chances = Model.load(file).chances(page)
-    assert np.array_equal(chances, shipped_model().chances(page))
+    chances = Model.load(file).judge(page).chances
+    assert np.array_equal(chances, shipped_model().judge(page).chances)
     assert chances[:40].max() < 0.5 < chances[40:340].min()
 
 
@@ -187,3 +187,37 @@ def test_a_short_page_in_a_table_loses_its_frame(mode):
     story = "<br><br>".join(prose(5, language="ru"))
     html = f"<table><tr><td><div>{story}</div><td>{links}<tr><td colspan=2><small>{notice}</small></table>"
     check(html, mode, prose(5, language="ru"))
+
+
+def test_a_long_page_in_nested_tables_loses_its_frame(mode):
+    links = "".join(f"<tr><td><a href=/s{n}>Department {n}</a>" for n in range(70))
+    story = "<br><br>".join(prose(5, language="ru"))
+    html = (
+        f"<table><tr><td><table>{links}</table><td><b>Маяки</b><br><br>{story}<td><ul>{TEASERS}</ul>"
+        "<tr><td colspan=3><a href=/c>Contact</a> | All rights reserved.</table>"
+    )
+    check(html, mode, prose(5, language="ru"), BOILERPLATE if mode == "main" else [])
+
+
+def test_a_brief_is_not_filled_up_with_teasers(mode):
+    brief = SENTENCES["de"].format(1800) + "Das Licht brennt seitdem jede Nacht."
+    teasers = "".join(
+        f"<li><a href=/t{n}>Another story that readers liked, number {n}</a>" for n in range(30)
+    )
+    html = f"<main><article><h1>Lighthouses</h1><p>{brief}</article><ul>{teasers}</ul></main>"
+    check(site(html, DATED), mode, [brief], BOILERPLATE if mode == "main" else ["Department"])
+
+
+def test_a_copy_for_narrow_screens_is_left_out_but_not_a_quotation(mode):
+    story = paragraphs(prose(4))
+    html = f"<h1>Lighthouses</h1><div>{story}<blockquote>{paragraphs(prose(1))}</blockquote>{story}</div>"
+    text = extract_text(site(html, DATED).encode(), "http://site.test/", mode).text
+    assert [text.count(part) for part in prose(2)] == ([2, 1] if mode == "main" else [3, 2])
+
+
+def test_only_the_pages_own_footer_is_passed_over(mode):
+    quote = "<blockquote><p>Keep the light burning.<footer>The first keeper</footer></blockquote>"
+    html = f"<h1>Lighthouses</h1>{paragraphs(prose(2))}{quote}{paragraphs(prose(2, 2))}"
+    check(f"{html}<footer><p>{prose(1, 9)[0]}</footer>", mode, ["The first keeper"], prose(1, 9))
+    check(f"<div class=navbar-nav><ul>{MENU}</ul>{html}", mode, prose(4), [])
+    check("<footer>Nothing else is here.</footer>", mode, ["Nothing else is here."])

@@ -45,9 +45,9 @@ def choose_main(layout: Layout, declared: Declared, model: "Model | None" = None
     from crawlerproject.core.extract.text.model.scorer import best_choice, shipped_model
 
     series = find_series(layout)
-    chances = (model or shipped_model()).chances(describe(layout, declared, series))
-    chosen = complete(layout, declared, best_choice(chances, layout), chances.tolist())
-    return Choice(*set_comments_apart(layout, declared, series, chosen))
+    genre, chances = (model or shipped_model()).judge(describe(layout, declared, series))
+    chosen = complete(layout, declared, genre, best_choice(chances, layout), chances.tolist())
+    return Choice(*set_comments_apart(layout, declared, series, chosen, genre))
 
 
 def choose_fast(layout: Layout, declared: Declared) -> Choice:

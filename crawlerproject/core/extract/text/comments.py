@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from statistics import median
 
+from crawlerproject.core.extract.text.genre import Genre
 from crawlerproject.core.extract.text.layout import HEADINGS, Block, Layout, text_size
 from crawlerproject.core.extract.text.metadata import Declared
 from crawlerproject.core.extract.text.names import box_name
@@ -19,6 +21,7 @@ _MIN_DECLARED_ARTICLE_SIZE = 300
 _MIN_ARTICLE_SIZE = 700
 _LABEL_CHARS = 40
 _PANEL_LINES = 7
+_MIN_SIGNED = 3
 _POST_LEVELS = 3
 _NAMING_LEVELS = 6
 _MAX_LONE_BLOCKS = 20
@@ -28,14 +31,22 @@ _MAX_SERIES = 20
 
 
 def set_comments_apart(
-    layout: Layout, declared: Declared, all_series: list[Series], chosen: list[bool]
+    layout: Layout,
+    declared: Declared,
+    all_series: list[Series],
+    chosen: list[bool],
+    genre: Genre | None = None,
 ) -> tuple[list[bool], list[range]]:
-    """The choice without the comments, and the blocks of each comment."""
+    """The choice without the comments, and the blocks of each comment. `genre` is the model's."""
     chosen = list(chosen)
     comments: list[range] = []
     posts: list[range] = []
     first = next((index for index, pick in enumerate(chosen) if pick), len(chosen))
     is_discussion = bool(all_series) and _declares_discussion(layout, declared)
+    # A thread's page may have lists of other threads too.
+    thread = (
+        max(all_series, key=lambda one: one.end - one.start, default=None) if genre == Genre.THREAD else None
+    )
     for series in all_series[:_MAX_SERIES]:
         is_named = _is_named(layout, series)
         if series.end <= first or not (is_named or (series.is_dated and not series.is_titled)):
@@ -44,19 +55,27 @@ def set_comments_apart(
         is_doubted = (
             sum(any(chosen[one.start : one.stop]) for one in series.records) < len(series.records) / 2
         )
-        if not (posts or is_discussion) and _follows_an_article(
-            layout, declared, series, paragraphs, is_doubted
+        if not (posts or is_discussion or thread) and _follows_an_article(
+            layout, declared, genre, series, paragraphs, is_doubted
         ):
             for record in series.records:
                 chosen[record.start : record.stop] = [False] * len(record)
             comments += series.records
-        elif _is_thread(layout, declared, series, paragraphs, is_discussion, is_doubted):
+        elif _is_thread(layout, declared, series, paragraphs, is_discussion or series is thread, is_doubted):
             posts += series.records
-            for index in _missing_replies(layout, series, chosen):
+            for index in (
+                _missing_replies(layout, series.records, chosen)
+                if is_discussion or genre != Genre.ARTICLE
+                else ()
+            ):
                 chosen[index] = True
         elif is_named or (series.is_boxed and not posts):
             comments += _left_out(layout, series.records, chosen)
     lone = _lone_comments(layout, first, comments + posts)
+    if genre == Genre.THREAD:
+        for index in _missing_replies(layout, lone, chosen):
+            chosen[index] = True
+        lone = []
     if lone and declared.is_article and not (posts or _declares_discussion(layout, declared)):
         paragraphs = _paragraph_sizes(layout, chosen)
         least = max(_MIN_ARTICLE_SIZE, sum(paragraphs.values()) / 2)
@@ -73,7 +92,12 @@ def _paragraph_sizes(layout: Layout, chosen: list[bool]) -> dict[int, int]:
 
 
 def _follows_an_article(
-    layout: Layout, declared: Declared, series: Series, paragraphs: dict[int, int], is_doubted: bool
+    layout: Layout,
+    declared: Declared,
+    genre: Genre | None,
+    series: Series,
+    paragraphs: dict[int, int],
+    is_doubted: bool,
 ) -> bool:
     """A short text will do if the page says that it is an article, or if most records were not chosen."""
     if not series.is_dated:
@@ -81,6 +105,9 @@ def _follows_an_article(
     if not declared.is_article and (series.has_ages or "product" in declared.types):
         return False
     if _has_member_panels(layout, series):
+        return False
+    # An article's own list of events has headings and days. Its readers' comments have times.
+    if not (series.is_boxed or is_doubted or series.has_times) and _has_headings(layout, series):
         return False
     title = headline(layout, declared.title)
     if title is not None and series.start <= title < series.end:
@@ -95,10 +122,14 @@ def _follows_an_article(
     if hosts.total() < _MIN_DECLARED_ARTICLE_SIZE if is_sure else size < _MIN_ARTICLE_SIZE:
         return False
     # A timeline or a list of changes is set in the article's own box, or the article goes on after it.
-    later = (index for index in paragraphs if index >= series.start)
+    # But so are the comments of an old page, which are signed to the minute.
+    are_signed = genre == Genre.ARTICLE and series.has_times and len(series.records) >= _MIN_SIGNED
+    later = (index for index in paragraphs if index >= (series.end if are_signed else series.start))
     if any(_host_of(layout, index) == article for index in later):
         return False
-    return declared.is_news or not _is_set_alike(layout, article, series)
+    return (
+        declared.is_news or (are_signed and not series.is_boxed) or not _is_set_alike(layout, article, series)
+    )
 
 
 def _declares_discussion(layout: Layout, declared: Declared) -> bool:
@@ -116,6 +147,11 @@ def _is_set_alike(layout: Layout, opener: int, series: Series) -> bool:
             return True
         box = layout.boxes[box.parent]
     return False
+
+
+def _has_headings(layout: Layout, series: Series) -> bool:
+    blocks = layout.blocks[series.start : series.end]
+    return sum(layout.boxes[block.box].tag in HEADINGS for block in blocks) >= len(series.records) / 2
 
 
 def _has_member_panels(layout: Layout, series: Series) -> bool:
@@ -145,7 +181,7 @@ def _is_thread(
     )
 
 
-def _missing_replies(layout: Layout, series: Series, chosen: list[bool]) -> Iterator[int]:
+def _missing_replies(layout: Layout, posts: list[range], chosen: list[bool]) -> Iterator[int]:
     """The text of each post that has none yet: what is set as the other posts' is, or its longest block."""
 
     def look(index: int) -> tuple[str, str]:
@@ -155,9 +191,9 @@ def _missing_replies(layout: Layout, series: Series, chosen: list[bool]) -> Iter
         block = layout.blocks[index]
         return 0 if has_date(block) and "\n" not in block.text else len(block.text) - block.link_chars
 
-    missing = [record for record in series.records if not any(chosen[record.start : record.stop])]
+    missing = [record for record in posts if not any(chosen[record.start : record.stop])]
     sizes: Counter[tuple[str, str]] = Counter()
-    for index in range(series.start, series.end) if missing else ():
+    for index in chain.from_iterable(posts) if missing else ():
         if chosen[index]:
             sizes[look(index)] += prose(index)
     usual = max(sizes, key=sizes.__getitem__, default=None)

@@ -5,12 +5,13 @@ short pages. A crawl should not lose those.
 """
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import accumulate, compress, count
 from operator import not_
 
+from crawlerproject.core.extract.text.genre import Genre
 from crawlerproject.core.extract.text.layout import HEADINGS, WRITING_TAGS, Layout, text_size
 from crawlerproject.core.extract.text.metadata import Declared
 from crawlerproject.core.extract.text.notes import find_notes
@@ -23,15 +24,26 @@ _UNLIKELY = 0.1
 # If less than this share of its choice would be left, the page has misnamed its own text.
 _LEAST_LEFT = 0.7
 _MIN_TEXT_CHARS = 200
+_MIN_BRIEF_CHARS = 100
 _SIMPLE_PAGE_BLOCKS = 60
 _INNER_TAGS = WRITING_TAGS - {"td"}
+_SECTION_HEADINGS = frozenset({"h2", "h3"})
+_MAX_PART_SHARE = 0.3
+_MIN_REPEAT_CHARS = 80
+_QUOTE_LEVELS = 4
 _LEAD_BLOCKS = 5
 _MAX_CAPTION_BLOCKS = 4
+_LAST_LINES, _MAX_LINE_CHARS = 6, 40
 _MIN_SERIES = 3
 _SERIES_SHARE = 0.6
 
+# From the choice so far to the blocks that it lacks.
+Rule = Callable[[Layout, list[bool]], Iterable[int]]
 
-def complete(layout: Layout, declared: Declared, likely: list[bool], chances: list[float]) -> list[bool]:
+
+def complete(
+    layout: Layout, declared: Declared, genre: Genre, likely: list[bool], chances: list[float]
+) -> list[bool]:
     """Drop doubtful boilerplate, then add what the rules want. News gets least: the model knows it best."""
     blocks, boilerplate = layout.blocks, Boilerplate(layout, boilerplate_names(declared))
     trimmed, whole, dropped = list(likely), 0, 0
@@ -42,12 +54,21 @@ def complete(layout: Layout, declared: Declared, likely: list[bool], chances: li
             dropped += prose
     is_misnamed = whole - dropped < _LEAST_LEFT * whole - _MIN_TEXT_CHARS
     chosen = add_headline(layout, declared, list(likely) if is_misnamed else trimmed)
-    rules = [_code, _scant_page, _tables] if declared.is_news else [_code, _scant_page, _writing, _tables]
+    is_article = genre == Genre.ARTICLE
+    least = _MIN_BRIEF_CHARS if declared.is_article else _MIN_TEXT_CHARS
+    rules: list[Rule] = [_code, partial(_scant_page, least=least), _tables]
     if not declared.is_news:
-        rules += [_series] if declared.date else [_series, partial(_simple_page, chances)]
+        rules.insert(2, partial(_writing, is_article=is_article))
+        rules.append(partial(_series, is_article=is_article))
+        if not declared.date and genre != Genre.THREAD:
+            rules.append(partial(_simple_page, chances))
     for rule in rules:
         for index in list(rule(layout, chosen)):
             chosen[index] = chosen[index] or not boilerplate[blocks[index].box]
+    # A manual repeats itself on purpose. It has code, or does not declare what it is.
+    if genre == Genre.THREAD or (declared.types.strip() and not layout.tagged["pre"]):
+        for index in list(_repeats(layout, chosen)):
+            chosen[index] = False
     for note in find_notes(layout, chosen).values():
         box = layout.boxes[note]
         chosen[box.start : box.end] = [True] * (box.end - box.start)
@@ -88,31 +109,87 @@ def _tables(layout: Layout, chosen: list[bool]) -> Iterator[int]:
                 yield from range(box.start, box.end)
 
 
-def _scant_page(layout: Layout, chosen: list[bool]) -> Iterable[int]:
+def _scant_page(layout: Layout, chosen: list[bool], *, least: int) -> Iterable[int]:
     """All of the page's <main>, or else of its body, if next to nothing was chosen there."""
     box = declared_main(layout) or layout.boxes[0]
     inside = compress(layout.blocks[box.start : box.end], chosen[box.start : box.end])
     # In bytes, as a Chinese character says as much as about three letters.
     sizes = accumulate(len(block.text.encode()) for block in inside)
-    return () if any(size >= _MIN_TEXT_CHARS for size in sizes) else range(box.start, box.end)
+    return () if any(size >= least for size in sizes) else range(box.start, box.end)
 
 
-def _writing(layout: Layout, chosen: list[bool]) -> Iterator[int]:
+def _writing(layout: Layout, chosen: list[bool], *, is_article: bool) -> Iterator[int]:
     """The lists, tables, figures and headings that stand in the same box as chosen paragraphs."""
-    hosts = [0]
-    for index, box in enumerate(layout.boxes[1:], 1):
-        is_writing = box.tag in WRITING_TAGS or _is_writing(box.tag, box.attributes.get("class"))
-        hosts.append(hosts[box.parent] if is_writing else index)
-    kept, prose = [0] * len(hosts), [0] * len(hosts)
-    for block, is_chosen in zip(layout.blocks, chosen, strict=True):
-        host, size = hosts[block.box], len(block.text)
-        if is_chosen:
-            kept[host] += size
-        if block.cells is None:
-            prose[host] += size - block.link_chars
-    for index, block in compress(enumerate(layout.blocks), map(not_, chosen)):
-        if (size := kept[host := hosts[block.box]]) > _MIN_TEXT_CHARS and size > prose[host] / 3:
-            yield index
+    blocks, hosts = layout.blocks, _Hosts(layout)
+    picks: dict[int, list[int]] = defaultdict(list)
+    for index in compress(count(), chosen):
+        picks[hosts[blocks[index].box]].append(index)
+    for host, own in picks.items():
+        if (kept := _size(layout, own)) <= _MIN_TEXT_CHARS:
+            continue
+        others = [index for index in _unchosen(layout, host, chosen) if hosts[blocks[index].box] == host]
+        if is_article:
+            amid, sections = _parts_of_article(layout, host, range(own[0], own[-1]), others)
+            if sum(blocks[index].link_chars for index in amid) < _MAX_PART_SHARE * kept:
+                yield from amid
+            if _size(layout, sections) < _MAX_PART_SHARE * kept:
+                yield from sections
+        elif (
+            sum(len(blocks[at].text) - blocks[at].link_chars for at in others if not blocks[at].cells)
+            < 2 * kept
+        ):
+            yield from others
+
+
+def _parts_of_article(
+    layout: Layout, host: int, text: range, others: list[int]
+) -> tuple[list[int], list[int]]:
+    """What stands amid the text or ends it, and the sections after it. An old page has more in that box."""
+    amid, sections, end = list[int](), list[int](), text.stop
+    for index in others:
+        block = layout.blocks[index]
+        tag = layout.boxes[block.box].tag
+        is_line = tag == "p" or block.box == host
+        is_linked = block.link_chars > len(block.text) / 2
+        if index in text and not (is_line and is_linked):
+            amid.append(index)
+        elif index == end + 1 and not (is_line or is_linked or tag in HEADINGS):
+            amid.append(end := index)
+        elif index > text.stop and not is_line and (sections or tag in _SECTION_HEADINGS):
+            sections.append(index)
+    return amid, sections
+
+
+def _size(layout: Layout, indices: list[int]) -> int:
+    return sum([len(layout.blocks[index].text) for index in indices])
+
+
+def _unchosen(layout: Layout, box: int, chosen: list[bool]) -> Iterator[int]:
+    start, end = layout.boxes[box].start, layout.boxes[box].end
+    return compress(count(start), map(not_, chosen[start:end]))
+
+
+class _Hosts(dict[int, int]):
+    """For a box's index, the nearest box around it that lays out the page, or itself if it does.
+
+    A cell with blocks of its own does: those of a table of data have become rows.
+    """
+
+    def __init__(self, layout: Layout) -> None:
+        super().__init__({0: 0})
+        self._boxes = layout.boxes
+
+    def __missing__(self, index: int) -> int:
+        path = []
+        while index not in self:
+            box = self._boxes[index]
+            if box.tag in _INNER_TAGS or _is_writing(box.tag, box.attributes.get("class")):
+                path.append(index)
+                index = box.parent
+            else:
+                self[index] = index
+        self.update(dict.fromkeys(path, host := self[index]))
+        return host
 
 
 @lru_cache(maxsize=1024)
@@ -120,26 +197,58 @@ def _is_writing(tag: str, names: str | None) -> bool:
     return _WRITING_CLASS.search(names) is not None if names else tag == "section"
 
 
-def _series(layout: Layout, chosen: list[bool]) -> Iterable[int]:
-    """The rest of a series of like boxes that was mostly chosen, such as a thread's short replies."""
-    boxes = layout.boxes
-    kinds = []
-    for block in layout.blocks:
+def _series(layout: Layout, chosen: list[bool], *, is_article: bool) -> Iterable[int]:
+    """The rest of a series of like boxes that was mostly chosen, such as a thread's short replies.
+
+    Of an article, only what stands amid its text is added, and short lines right after it.
+    """
+    if not any(chosen):
+        return ()
+    start, end = 0, len(chosen)
+    if is_article:
+        start, end = chosen.index(True), end - chosen[::-1].index(True)
+        for block in layout.blocks[end : end + _LAST_LINES]:
+            if len(block.text) > _MAX_LINE_CHARS:
+                break
+            end += 1
+    if all(marks := chosen[start:end]):
+        return ()
+    boxes, kinds = layout.boxes, []
+    for block in layout.blocks[start:end]:
         box = boxes[block.box]
         parent = boxes[box.parent]
         outer = boxes[parent.parent]
         classes = box.attributes.get("class"), parent.attributes.get("class"), outer.attributes.get("class")
         kinds.append(hash((box.tag, parent.tag, outer.tag, classes)))
-    members, kept = Counter(kinds), Counter(compress(kinds, chosen))
+    members, kept = Counter(kinds), Counter(compress(kinds, marks))
     series = {kind for kind, size in kept.items() if size >= max(_MIN_SERIES, _SERIES_SHARE * members[kind])}
-    return compress(count(), map(series.__contains__, kinds))
+    return compress(count(start), map(series.__contains__, kinds))
+
+
+def _repeats(layout: Layout, chosen: list[bool]) -> Iterator[int]:
+    """Paragraphs that the text has already: signatures, previews, and copies for narrow screens."""
+    seen = set()
+    for index, block in compress(enumerate(layout.blocks), chosen):
+        if len(block.text) > _MIN_REPEAT_CHARS and block.runs:
+            if block.text in seen and not _is_quoted(layout, block.box):
+                yield index
+            seen.add(block.text)
+
+
+def _is_quoted(layout: Layout, index: int) -> bool:
+    for _ in range(_QUOTE_LEVELS):
+        box = layout.boxes[index]
+        if "quote" in f"{box.tag} {box.attributes.get('class')}".lower():
+            return True
+        index = box.parent
+    return False
 
 
 def _simple_page(chances: list[float], layout: Layout, chosen: list[bool]) -> Iterator[int]:
     """A page of few blocks has little to leave out. Only links above its text are taken for a menu.
 
     A text of some length has a box of its own, and what stands outside that is the page's frame.
-    What the model is all but sure of stays out too.
+    What the model is all but sure of stays out too, unless the text runs on into it.
     """
     if len(chosen) > _SIMPLE_PAGE_BLOCKS:
         return
@@ -152,7 +261,11 @@ def _simple_page(chances: list[float], layout: Layout, chosen: list[bool]) -> It
             box = layout.boxes[box.parent]
         if box.start and layout.boxes[layout.blocks[box.start - 1].box].tag in HEADINGS:
             yield box.start - 1
+    hosts, open_host = _Hosts(layout), None
     for index, block in enumerate(layout.blocks[box.start : box.end], box.start):
-        is_menu = index <= min(picks, default=0) and block.link_chars >= len(block.text) / 2
-        if chances[index] >= least_chance and not is_menu:
+        is_linked = block.link_chars >= len(block.text) / 2
+        is_menu = is_linked and index <= min(picks, default=0)
+        runs_on = hosts[block.box] == open_host != block.box and not is_linked
+        open_host = hosts[block.box] if runs_on or chosen[index] else None
+        if runs_on or (chances[index] >= least_chance and not is_menu):
             yield index

@@ -18,6 +18,7 @@ _DATE = re.compile(
     r"(?=\d)(?<!\d)(?:\d\d?[:h]\d\d|\d{1,4}([./-]) ?\d\d?\1 ?\d{2,4}"
     rf"|\d\d?\D{{1,18}}{_YEAR}|{_YEAR}\D{{1,10}}\d\d?)(?!\d)"
 )
+_TIME = re.compile(r"\d[:h]\d\d")
 # As in "3 days ago", in any language. Much else looks like this too.
 _COUNT = re.compile(r"(?<![\d.,$€£/])\d\d?(?![\d.,%/])")
 _DIGIT = re.compile(r"\d")
@@ -41,6 +42,7 @@ class Series(NamedTuple):
     records: list[range]
     is_dated: bool  # false if their dates may be any small numbers
     has_ages: bool  # their dates only look like "3 days ago"
+    has_times: bool  # their dates have times of day
     is_boxed: bool  # each record has an element of its own
     is_titled: bool  # they have headlines, as teasers, events and releases do
 
@@ -91,14 +93,15 @@ def _first_class(names: str | None) -> str:
 
 
 def _stamp_line(block: Block) -> str | None:
-    """A block's first or last line, if it is short and may hold a date."""
+    """One of a block's first or last two lines, if it is short and may hold a date."""
     text = block.text
     if not block.runs:
         return None
     if len(text) <= _MAX_STAMP_CHARS:
         return text if block.has_time or _DIGIT.search(text) else None
     if "\n" in text:
-        for line in (text.partition("\n")[0], text.rpartition("\n")[2]):
+        lines = text.split("\n")
+        for line in (lines[0], lines[-1], lines[1], lines[-2]):
             if len(line) <= _MAX_STAMP_CHARS and _DATE.search(line):
                 return line
     return None
@@ -151,7 +154,8 @@ def _series_around(layout: Layout, stamps: list[int]) -> Series | None:
     is_titled = _mostly([_has_headline(layout, record) for record in records])
     has_dates = _mostly([has_date(blocks[stamp]) for stamp in stamps])
     has_ages = is_boxed and not has_dates and _are_ages(lines)
-    return Series(records, has_dates or has_ages, has_ages, is_boxed, is_titled)
+    has_times = _mostly([_TIME.search(line) is not None for line in lines])
+    return Series(records, has_dates or has_ages, has_ages, has_times, is_boxed, is_titled)
 
 
 def _are_ages(lines: list[str]) -> bool:

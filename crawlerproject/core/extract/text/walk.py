@@ -56,6 +56,16 @@ _CONTROL_CLASSES = frozenset(
     """headerlink hash-link header-anchor anchor-link mw-editsection mw-cite-backlink mw-jump-link
     footnote-backref footnote-back reversefootnote viewcode-link""".split()
 )
+# A site's menus, as WordPress and Bootstrap name them. A plain "menu" may be a restaurant's.
+_MENU_CLASSES = frozenset(
+    """menu-item-type-post_type menu-item-type-taxonomy menu-item-type-custom sub-menu dropdown-menu
+    navbar-nav""".split()
+)
+_TELLING_CLASSES = _REPEAT_CLASSES | _CONTROL_CLASSES | _MENU_CLASSES
+_MENU_ROLES = frozenset({"navigation", "menu", "menubar"})
+# A <footer> in one of these is not the page's.
+_WITH_OWN_FOOTER = frozenset({"article", "main", "section", "blockquote", "figure", "li"})
+_MAX_FOOTER_DEPTH = 12
 # The tag of the last formula, and how many blocks and runs there were after it.
 _NO_FORMULA = ("", -1, 0)
 _SPACE: Run = (" ", PLAIN)
@@ -68,7 +78,7 @@ _UNSTYLED = PLAIN[1:]
 _INLINE, _BOX, _ODD_BOX, _CLOSED_INLINE, _LEAF, _UNREAD = range(6)
 _KINDS = {
     **dict.fromkeys(_BOXES, _BOX),
-    **dict.fromkeys(("nav", "select", "dialog", "noscript"), _ODD_BOX),
+    **dict.fromkeys(("nav", "footer", "select", "dialog", "noscript"), _ODD_BOX),
     **dict.fromkeys(_WITH_CLOSER, _CLOSED_INLINE),
     **dict.fromkeys((*PREFORMATTED, "br", "img", "math"), _LEAF),
     **dict.fromkeys((*NEVER_SHOWN, "-", "-comment", "-doctype", "-document"), _UNREAD),
@@ -170,10 +180,15 @@ class _Walk:
             if attributes := node.attributes:
                 names = attributes.get("class")
                 if names not in kept_classes:
-                    if names and not self._skipped_classes.isdisjoint(names.split()):
+                    if _TELLING_CLASSES.isdisjoint(classes := (names or "").split()):
+                        kept_classes.add(names)
+                    elif not self._skipped_classes.isdisjoint(classes):
                         node = node.next
                         continue
-                    kept_classes.add(names)
+                    elif kind == _BOX and not _MENU_CLASSES.isdisjoint(classes):
+                        kind = _ODD_BOX
+                if "role" in attributes and kind == _BOX and attributes["role"] in _MENU_ROLES:
+                    kind = _ODD_BOX
                 if ("hidden" in attributes or "style" in attributes) and self._stays_hidden(node, attributes):
                     node = node.next
                     continue
@@ -237,10 +252,20 @@ class _Walk:
     def _stays_shut(self, node: LexborNode, tag: str, attributes: Attributes) -> bool:
         if tag == "dialog":
             return "open" not in attributes
+        if tag == "footer" and not self._is_page_footer(attributes):
+            return False
         # A <nav> that was never closed holds the rest of the page.
         if self._skips_menus and node.css_first("h1, main, article, pre") is not None:
             self._skips_menus = False
         return self._skips_menus
+
+    def _is_page_footer(self, attributes: Attributes) -> bool:
+        boxes, index = self._layout.boxes, self._box
+        for _ in range(_MAX_FOOTER_DEPTH):
+            if boxes[index].tag in _WITH_OWN_FOOTER:
+                return False
+            index = boxes[index].parent
+        return not index and "note" not in f"{attributes.get('role')} {attributes.get('class')}"
 
     def _read_leaf(self, node: LexborNode, tag: str, attributes: Attributes, style: Style) -> None:
         """Read an element whose children need no walk."""

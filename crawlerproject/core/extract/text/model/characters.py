@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from crawlerproject.core.extract.text.model.outline import Indices
 
-KINDS = 10
-_OTHER, _SPACE, _STOP, _COMMA, _DIGIT, _UPPER, WIDE, _COLON, _QUOTE, _SIGN = range(KINDS)
+KINDS = 14
+_OTHER, _SPACE, _STOP, _COMMA, _DIGIT, _UPPER, WIDE, _COLON, _QUOTE, _SIGN = range(10)
+_OUTCRY, _SEPARATOR, _COPYRIGHT, _NEWLINE = range(10, KINDS)
 GRAM_BITS = 19
 _TOPIC_BITS = 15
 _GAP = "   "
@@ -35,13 +36,17 @@ def _kinds() -> NDArray[np.uint8]:
     kinds[[code for code in range(0x590) if chr(code).isupper()]] = _UPPER
     kinds[0x3040:0xA000] = kinds[0xAC00:0xD7A4] = WIDE
     for kind, characters in (
-        (_SPACE, " \n"),
-        (_STOP, ".!?。！？।؟۔։።។"),
+        (_SPACE, " "),
+        (_NEWLINE, "\n"),
+        (_STOP, ".。।۔։።។"),
+        (_OUTCRY, "!?！？؟"),
         (_COMMA, ",;，、；،"),
         (_DIGIT, "0123456789"),
         (_COLON, ":："),
         (_QUOTE, "\"”’'»」)"),
-        (_SIGN, "|/©$€£%@#›→…•·"),
+        (_SIGN, "/$€£¥%@#"),
+        (_SEPARATOR, "|｜›>→…•·"),
+        (_COPYRIGHT, "©ⓒ"),
     ):
         kinds[_code_points(characters)] = kind
     return kinds
@@ -80,11 +85,35 @@ class Characters:
         self.lengths = np.fromiter(map(len, texts), np.intp, len(texts))
         self._ends = self.lengths.cumsum()
         self._codes = _code_points("".join([*texts, "  "]))
-        kinds = _KINDS.take(self._codes[:-2], mode="clip")
+        self._kinds = _KINDS.take(self._codes, mode="clip")
+        kinds = self._kinds[:-2]
         owners = np.arange(0, KINDS * len(texts), KINDS).repeat(self.lengths)
         # A row for each kind of character, and a column for each block.
         self.counts = np.bincount(owners + kinds, minlength=KINDS * len(texts)).reshape(-1, KINDS).T
-        self.endings = kinds[self._ends - 1] == np.arange(KINDS)[:, None]
+        last = kinds[self._ends - 1]
+        # Three dots end a teaser as the ellipsis does.
+        last[(last == _STOP) & (kinds.take(self._ends - 2, mode="clip") == _STOP)] = _SEPARATOR
+        self.endings = last == np.arange(KINDS - 2)[:, None]
+        self.beginnings = kinds[self._ends - self.lengths] == np.array([[_OTHER], [_DIGIT], [_UPPER]])
+
+    def outer_lines(self) -> list[Indices]:
+        """The lengths of each block's first and last line, where a comment has its writer's name."""
+        (breaks,) = (self._kinds == _NEWLINE).nonzero()
+        breaks, starts = np.concatenate([[-1], breaks, self._ends[-1:]]), self._ends - self.lengths
+        first = breaks[breaks.searchsorted(starts)] - starts
+        last = self._ends - breaks[breaks.searchsorted(self._ends) - 1] - 1
+        return [np.minimum(first, self.lengths), np.minimum(last, self.lengths)]
+
+    def times_and_years(self) -> list[Indices]:
+        """How often each block has what looks like 9:41, and like 2024."""
+        kinds = self._kinds
+        (digits,) = (kinds == _DIGIT).nonzero()
+        times = digits[(kinds[digits + 1] == _COLON) & (kinds[digits + 2] == _DIGIT)]
+        years = digits[:-3][digits[3:] - digits[:-3] == 3]
+        return [
+            np.bincount(self._ends.searchsorted(at, "right"), minlength=len(self._ends))
+            for at in (times, years)
+        ]
 
     def shared_with(self, first: str, second: str) -> tuple[Indices, Indices]:
         """For each of two strings, how many of each block's runs of three characters it has too."""

@@ -1,7 +1,7 @@
 """What the model is told of a page. Changing any of it calls for training the model again."""
 
 import re
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +34,7 @@ _NAMING_ATTRIBUTES = frozenset({"id", "role", "itemprop", "data-testid", "aria-l
 _MAX_NAME_CHARS = 100
 _OPENING_CHARS = 32
 _MIN_PROSE_SIZE = 60
+_MIN_LEAD_SIZE = 110
 
 
 class Features(NamedTuple):
@@ -73,19 +74,22 @@ def describe(layout: Layout, declared: Declared, series: list[Series]) -> Featur
     classes = [box.attributes.get("class") for box in outline.boxes]
     looks = first_places(zip(tags.tolist(), classes, strict=True))
 
-    members, starts, ends = outline.contexts(looks)
-    weights = np.sqrt(size) / 8
-    totals = running_sums(np.array([np.ones(len(size)), size, size * linked, prose, weights]).T[members])
-    around = totals.take(ends, 0) - totals.take(starts, 0)
-    in_boxes = totals[outline.end, :4] - totals[outline.start, :4]
-
     title = declared.title or ""
     in_title, in_description = characters.shared_with(title, declared.description or "")
     like_title = in_title / np.maximum(characters.lengths, len(title))
     headline = int(
         (like_title * (1.2 - 0.3 * linked) + 0.4 * (tags[outline.box_of] == _TAG_NUMBERS["h1"])).argmax()
     )
-    hosts = outline.levels[0]
+    members, starts, ends = outline.contexts(looks, headline)
+    weights = np.sqrt(size) / 8
+    totals = running_sums(np.array([np.ones(len(size)), size, size * linked, prose, weights]).T[members])
+    around = totals.take(ends, 0) - totals.take(starts, 0)
+    in_boxes = totals[outline.end, :4] - totals[outline.start, :4]
+
+    hosts, own_looks = outline.levels[0], looks[outline.box_of]
+    # An article opens soon after its headline, even where the comments or teasers are longer.
+    lead = headline + int((prose[headline:] > max(_MIN_LEAD_SIZE, size[headline])).argmax())
+    gaps = np.diff(outline.boxes_before, prepend=0, append=len(layout.boxes))
     densest = int((prose * (hosts == np.bincount(hosts, prose).argmax())).argmax())
     copies = first_places(texts)
     pictures = np.bincount([place for place, _ in layout.pictures], minlength=len(blocks) + 1)
@@ -93,6 +97,10 @@ def describe(layout: Layout, declared: Declared, series: list[Series]) -> Featur
     amounts = [
         size,
         *characters.counts[1:],
+        *characters.times_and_years(),
+        *characters.outer_lines(),
+        gaps[:-1],
+        gaps[1:],
         np.bincount(copies)[copies],
         outline.places - copies,
         pictures[:-1],
@@ -101,6 +109,7 @@ def describe(layout: Layout, declared: Declared, series: list[Series]) -> Featur
         outline.places - outline.start[hosts],
         outline.end[hosts] - outline.places,
         *_seen_from(headline, outline, totals, in_boxes),
+        *_seen_from(lead, outline, totals, in_boxes),
         *_seen_from(densest, outline, totals, in_boxes),
         *_of_markup(blocks),
         *_of_records(series, len(blocks)),
@@ -114,6 +123,9 @@ def describe(layout: Layout, declared: Declared, series: list[Series]) -> Featur
         prose / (in_boxes[0, 3] + 1),
         totals[: len(blocks), 3] / (in_boxes[0, 3] + 1),
         *(around[:, :, 3] / (in_boxes[0, 3] + 1)),
+        own_looks == own_looks[lead],
+        own_looks == own_looks[densest],
+        *characters.beginnings,
         *characters.endings,
     ]
     parts = [
@@ -145,13 +157,14 @@ def describe(layout: Layout, declared: Declared, series: list[Series]) -> Featur
 
 
 def _seen_from(block: int, outline: Outline, totals: Floats, in_boxes: Floats) -> list[Floats]:
-    """How far each block is from this one: in blocks, in prose and in the tree."""
+    """How far each block is from this one: in blocks, in links, in prose, in boxes and in the tree."""
     shared, depth = outline.shared_boxes(block)
     steps = outline.places - block
     return [
         np.maximum(steps, 0),
         np.maximum(-steps, 0),
-        abs(totals[: len(steps), 3] - totals[block, 3]),
+        *abs(totals[: len(steps), 2:4] - totals[block, 2:4]).T,
+        abs(outline.boxes_before - outline.boxes_before[block]),
         outline.opened - outline.closed - depth,
         depth[block] - depth,
         *in_boxes[shared, 1::2].T,
@@ -160,12 +173,13 @@ def _seen_from(block: int, outline: Outline, totals: Floats, in_boxes: Floats) -
 
 def _of_markup(blocks: list[Block]) -> list[Indices]:
     styles = [block.runs[0][1] if block.runs else PLAIN for block in blocks]
+    links, strong, emphasis, *_ = zip(*styles, strict=True)
     return [
         np.fromiter(map(len, map(attrgetter("runs"), blocks)), np.intp, len(blocks)),
         field_of(blocks, "has_time"),
-        field_of(styles, "strong"),
-        field_of(styles, "emphasis"),
-        np.array([0 if to is None else 1 if to[:1] == "#" else 4 for to in map(itemgetter(0), styles)]),
+        np.frombuffer(bytes(strong), np.uint8),
+        np.frombuffer(bytes(emphasis), np.uint8),
+        np.frombuffer(bytes([0 if to is None else 1 if to[:1] == "#" else 4 for to in links]), np.uint8),
     ]
 
 

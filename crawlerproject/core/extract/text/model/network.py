@@ -20,7 +20,10 @@ class Operations(NamedTuple):
 
 
 def log_odds(weights: Mapping[str, Array], page: Features, do: Operations) -> Array:
-    """For each block, the log of the odds that it is main text. The page's grams are rows of the tables."""
+    """For each block, the log of the odds that it is main text, and then its vote for each `Genre`.
+
+    The page's grams are rows of the tables.
+    """
 
     def layer(name: str, inputs: Array) -> Array:
         return do.product(inputs, weights[name]) + weights[f"{name} bias"]
@@ -44,4 +47,4 @@ def log_odds(weights: Mapping[str, Array], page: Features, do: Operations) -> Ar
         heard = (do.rows(said, page.ends) - do.rows(said, page.starts)) * page.shares
         heard = do.product(heard.reshape(len(state), -1), weights[f"hear {turn}"])
         state = state + do.activate(layer(f"keep {turn}", state) + heard)
-    return layer("verdict", state)[:, 0]
+    return layer("verdict", state)

@@ -17,7 +17,7 @@ _LEVELS = 3
 _ALL = 1 << 30
 _WINDOW_STARTS = np.array([[-1], [1], [-5], [1], [-_ALL], [1]])
 _WINDOW_ENDS = np.array([[0], [2], [0], [6], [0], [_ALL]])
-CONTEXTS = _LEVELS + len(_WINDOW_STARTS) + 2
+CONTEXTS = _LEVELS + len(_WINDOW_STARTS) + 3
 
 
 class Outline:
@@ -32,6 +32,8 @@ class Outline:
         self.parent: Indices = number[field_of(self.boxes, "parent")]
         self.box_of: Indices = number[field_of(layout.blocks, "box")]
         self.places = np.arange(len(layout.blocks))
+        # Empty boxes count here: a rule, a form or a banner parts two blocks too.
+        self.boxes_before: Indices = start.searchsorted(self.places, "right")
 
         # Wrappers around the same blocks follow each other, and count as one level.
         blocks = self.end - self.start
@@ -46,11 +48,12 @@ class Outline:
         self.opened: Indices = self.start.searchsorted(self.places, "right")
         self.closed: Indices = self.end[self.closing_order].searchsorted(self.places, "right")
 
-    def contexts(self, looks: Indices) -> tuple[Indices, Indices, Indices]:
+    def contexts(self, looks: Indices, headline: int) -> tuple[Indices, Indices, Indices]:
         """A list of blocks, and where each of a block's `CONTEXTS` starts and ends in that list.
 
-        They are the boxes around it, its neighbours, its siblings, and the blocks whose boxes look like its
-        own. The list has the page three times over, so sorted that each context is one stretch.
+        They are the boxes around it, its neighbours, what lies between it and the headline, its siblings,
+        and the blocks whose boxes look like its own. The list has the page three times over, so sorted that
+        each context is one stretch.
         """
         size, parent, levels = len(self.places), self.parent, np.array(self.levels)
         lineage = (looks * len(looks) + looks[parent]) * len(looks) + looks[parent[parent]]
@@ -60,11 +63,13 @@ class Outline:
         starts = [
             self.start[levels],
             np.maximum(self.places + _WINDOW_STARTS, 0),
+            np.minimum(self.places + 1, headline)[None],
             size + ordered.searchsorted(groups).reshape(2, size),
         ]
         ends = [
             self.end[levels],
             np.minimum(self.places + _WINDOW_ENDS, size),
+            np.maximum(self.places, headline)[None],
             size + ordered.searchsorted(groups, "right").reshape(2, size),
         ]
         return np.concatenate([self.places, order % size]), np.concatenate(starts), np.concatenate(ends)

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crawlerproject.core.extract.text.genre import Genre
 from crawlerproject.core.extract.text.layout import Layout
 from crawlerproject.core.extract.text.model.characters import GRAM_BITS
 from crawlerproject.core.extract.text.model.features import Features
@@ -17,9 +18,15 @@ from crawlerproject.core.extract.text.model.outline import Floats, Indices
 MODEL_FILE = Path(__file__).with_name("weights.npz")
 GRAM_TABLES = ("names", "openings")
 _STACK = 24
-# The network is too sure of itself on sites that it has not seen. Cross-validation chose these.
-_TEMPERATURE = 2.0
-_BIAS = 0.5
+# The network is too sure of itself on sites that it has not seen.
+# Cross-validation chose these, for each `Genre`.
+_TEMPERATURES = np.array([1.4, 1.5, 2.0])
+_BIASES = np.array([0.3, 0.1, 0.6])
+
+
+def _chances(odds: Floats) -> Floats:
+    chances: Floats = 1 / (1 + np.exp(-np.maximum(odds, -50)))
+    return chances
 
 
 def _running_sums(rows: Floats) -> Floats:
@@ -71,17 +78,28 @@ class Vocabulary:
         )
 
 
+class Judgement(NamedTuple):
+    """What the model makes of a page, with each block's chance of being main text."""
+
+    genre: Genre
+    chances: Floats
+
+
 @dataclass(frozen=True)
 class Model:
-    """Gives each block its chance of being main text."""
+    """The network with its weights."""
 
     vocabulary: Vocabulary
     weights: dict[str, Floats]
 
-    def chances(self, page: Features) -> Floats:
+    def judge(self, page: Features) -> Judgement:
         odds = log_odds(self.weights, self.vocabulary.look_up(page), _NUMPY)
-        chances: Floats = 1 / (1 + np.exp(-np.maximum(odds / _TEMPERATURE + _BIAS, -50)))
-        return chances
+        say = _chances(odds[:, :1]) * page.weights
+        votes = (say * odds[:, 1:]).sum(0) / say.sum()
+        genres = np.exp(votes - votes.max())
+        genres /= genres.sum()
+        temperature, bias = float(genres @ _TEMPERATURES), float(genres @ _BIASES)
+        return Judgement(Genre(genres.argmax()), _chances(odds[:, 0] / temperature + bias))
 
     def save(self, file: IO[bytes]) -> None:
         arrays: dict[str, Any] = dict(self.weights)
