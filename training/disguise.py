@@ -41,16 +41,14 @@ def in_old_markup(layout: Layout, declared: Declared, random: Random) -> tuple[L
         tags |= dict.fromkeys(HEADINGS, "div") if random.random() < 0.5 else {"h1": "h2"}
     share = random.choice(_NAMED_SHARES)
     is_named = defaultdict[str | None, bool](lambda: random.random() < share)
-    boxes = [
-        Box(
-            tags.get(box.tag, box.tag),
-            {n: name for n in ("class", "id") if (name := box.attributes.get(n)) and is_named[name]},
-            box.parent,
-            box.start,
-            box.end,
+    boxes = []
+    for box in layout.boxes:
+        names: dict[str, str | None] = {
+            n: name for n in ("class", "id") if (name := box.attributes.get(n)) and is_named[name]
+        }
+        boxes.append(
+            Box(tags.get(box.tag, box.tag), names, box.parent, box.start, box.end, names.get("class"))
         )
-        for box in layout.boxes
-    ]
     blocks = [replace(block, has_time=False) for block in layout.blocks]
     if random.random() < 0.3:
         for block in blocks:
@@ -194,7 +192,7 @@ def _only(layout: Layout, is_kept: NDArray[np.bool_]) -> Layout:
         is_needed[box.parent] |= is_needed[index]
     numbers = (np.cumsum(is_needed) - 1).tolist()
     boxes = [
-        Box(box.tag, box.attributes, numbers[box.parent], places[box.start], places[box.end])
+        Box(box.tag, box.attributes, numbers[box.parent], places[box.start], places[box.end], box.classes)
         for box in compress(layout.boxes, is_needed)
     ]
     pictures = [(places[at], picture) for at, picture in layout.pictures if is_kept[max(0, at - 1)]]

@@ -93,7 +93,7 @@ def label_from_passages(layout: Layout, wanted: list[str], unwanted: Sequence[st
     if len(found) < 2:
         return shares
     around = [box for box in boxes if box.start <= found[0] and found[-1] < box.end][-1]
-    looks = [(box.tag, box.attributes.get("class"), box.parent) for box in (boxes[b.box] for b in blocks)]
+    looks = [(box.tag, box.classes, box.parent) for box in (boxes[b.box] for b in blocks)]
     wanted_looks = {looks[index] for index in found}
     heading = max(
         (i for i in range(around.start) if boxes[blocks[i].box].tag == "h1"), default=around.start - 8
@@ -110,10 +110,7 @@ def label_from_passages(layout: Layout, wanted: list[str], unwanted: Sequence[st
 def doubt_omissions(layout: Layout, shares: NDArray[np.float32]) -> NDArray[np.float32]:
     """Mark as unknown the paragraphs of a label that was cut short: many, and just like the labelled ones."""
     boxes = [layout.boxes[block.box] for block in layout.blocks]
-    looks = [
-        (box.tag, box.attributes.get("class"), layout.boxes[box.parent].attributes.get("class"))
-        for box in boxes
-    ]
+    looks = [(box.tag, box.classes, layout.boxes[box.parent].classes) for box in boxes]
     long = np.array([len(block.text) > 150 for block in layout.blocks])
     labelled = {look for look, chosen in zip(looks, long & (shares > 0.5), strict=True) if chosen}
     omitted = long & (shares < 0.5) & [look in labelled for look in looks]

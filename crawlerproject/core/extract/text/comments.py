@@ -223,7 +223,9 @@ def _lone_comments(layout: Layout, first: int, known: list[range]) -> list[range
     taken = {index for record in known for index in record}
     found: list[range] = []
     for box in reversed(layout.boxes):
-        if box.start <= first or not 1 < box.end - box.start <= _MAX_LONE_BLOCKS or not box.attributes:
+        if box.start <= first:
+            break
+        if not 1 < box.end - box.start <= _MAX_LONE_BLOCKS or not box.attributes:
             continue
         get = box.attributes.get
         if "omment" not in f"{get('class')} {get('id')} {get('itemprop')} {get('data-testid')}":

@@ -89,7 +89,7 @@ def with_heading_and_captions(layout: Layout, declared: Declared, chosen: list[b
     boilerplate = Boilerplate(layout, boilerplate_names(declared._replace(types="")))
     for index, box in enumerate(layout.boxes):
         if start <= box.start < box.end <= min(picks[-1] + 2, box.start + _MAX_CAPTION_BLOCKS):
-            is_caption = box.tag == "figcaption" or "caption" in (box.attributes.get("class") or "").lower()
+            is_caption = box.tag == "figcaption" or "caption" in (box.classes or "").lower()
             if is_caption and not boilerplate[index]:
                 for place, block in enumerate(layout.blocks[box.start : box.end], box.start):
                     chosen[place] |= block.link_chars < len(block.text) / 2
@@ -183,7 +183,7 @@ class _Hosts(dict[int, int]):
         path = []
         while index not in self:
             box = self._boxes[index]
-            if box.tag in _INNER_TAGS or _is_writing(box.tag, box.attributes.get("class")):
+            if box.tag in _INNER_TAGS or _is_writing(box.tag, box.classes):
                 path.append(index)
                 index = box.parent
             else:
@@ -218,7 +218,7 @@ def _series(layout: Layout, chosen: list[bool], *, is_article: bool) -> Iterable
         box = boxes[block.box]
         parent = boxes[box.parent]
         outer = boxes[parent.parent]
-        classes = box.attributes.get("class"), parent.attributes.get("class"), outer.attributes.get("class")
+        classes = box.classes, parent.classes, outer.classes
         kinds.append(hash((box.tag, parent.tag, outer.tag, classes)))
     members, kept = Counter(kinds), Counter(compress(kinds, marks))
     series = {kind for kind, size in kept.items() if size >= max(_MIN_SERIES, _SERIES_SHARE * members[kind])}
@@ -238,7 +238,7 @@ def _repeats(layout: Layout, chosen: list[bool]) -> Iterator[int]:
 def _is_quoted(layout: Layout, index: int) -> bool:
     for _ in range(_QUOTE_LEVELS):
         box = layout.boxes[index]
-        if "quote" in f"{box.tag} {box.attributes.get('class')}".lower():
+        if "quote" in f"{box.tag} {box.classes}".lower():
             return True
         index = box.parent
     return False

@@ -48,6 +48,7 @@ class Box:
     parent: int
     start: int
     end: int = 0
+    classes: str | None = None  # its `class` attribute
     # Filled in by `box_name` when first needed.
     name: str = ""
 

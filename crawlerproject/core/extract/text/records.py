@@ -83,7 +83,7 @@ def has_date(block: Block) -> bool:
 
 def look_of(box: Box) -> tuple[str, str]:
     """Later classes tell odd from even, or an author's comment from a guest's."""
-    return box.tag, _first_class(box.attributes.get("class"))
+    return box.tag, _first_class(box.classes)
 
 
 @lru_cache(maxsize=1024)
@@ -108,14 +108,12 @@ def _stamp_line(block: Block) -> str | None:
 
 
 def _stamps_by_look(layout: Layout) -> list[list[int]]:
-    boxes = layout.boxes
+    boxes, has_digit = layout.boxes, _DIGIT.search
     groups: dict[object, list[int]] = defaultdict(list)
     for index, block in enumerate(layout.blocks):
         text = block.text
-        may_be_stamp = block.has_time or (
-            _DIGIT.search(text) if len(text) <= _MAX_STAMP_CHARS else "\n" in text
-        )
-        if may_be_stamp and _stamp_line(block) and may_have_date(block):
+        may_be_stamp = block.has_time or (has_digit(text) if len(text) <= _MAX_STAMP_CHARS else "\n" in text)
+        if may_be_stamp and block.runs and may_have_date(block):
             box = boxes[block.box]
             look: tuple[object, ...] = look_of(box), look_of(boxes[box.parent])
             if "class" not in box.attributes and "class" not in boxes[box.parent].attributes:

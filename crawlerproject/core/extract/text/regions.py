@@ -121,7 +121,7 @@ def _is_named_by_topic(box: Box) -> bool:
 
 def _is_boilerplate(box: Box, parent: Box) -> bool:
     if box.tag in ("aside", "footer"):
-        is_note = "note" in f"{box.attributes.get('role')} {box.attributes.get('class')}"
+        is_note = "note" in f"{box.attributes.get('role')} {box.classes}"
         return not is_note and parent.tag != "blockquote"
     if box.tag == "header" and box.parent == 0:
         return True
@@ -131,7 +131,7 @@ def _is_boilerplate(box: Box, parent: Box) -> bool:
 def known_document(layout: Layout) -> list[bool] | None:
     """For each block, whether it is in the text of a wiki or a manual. None if the page is no such thing."""
     boxes = layout.boxes
-    names = [box.attributes.get("class") for box in boxes]
+    names = [box.classes for box in boxes]
     distinct = set(filter(None, names))
     if _ALL_DOCUMENT_CLASSES.isdisjoint(" ".join(distinct).split()):
         return None
@@ -165,5 +165,5 @@ def _opens_document(layout: Layout, index: int, classes: list[str]) -> bool:
         return True
     if box.parent == 0 and len(classes) == 1 and classes[0] in _DOCBOOK_CLASSES:
         first = layout.boxes[index + 1 : index + 2]
-        return any(inner.attributes.get("class") in ("titlepage", "refnamediv") for inner in first)
+        return any(inner.classes in ("titlepage", "refnamediv") for inner in first)
     return not _DOCUMENT_CLASSES.keys().isdisjoint(classes)

@@ -117,7 +117,9 @@ class _Walk:
         self._skipped_classes = _REPEAT_CLASSES if everything else _REPEAT_CLASSES | _CONTROL_CLASSES
         self._revealed = revealed
         self._segments = StreamedSegments(body) if streamed else None
-        self._layout = Layout([Box("body", body.attributes, parent=0, start=0)])
+        self._layout = Layout(
+            [Box("body", body.attributes, parent=0, start=0, classes=body.attrs.get("class"))]
+        )
         self._box = 0
         self._runs: list[Run] = []
         self._link_chars = 0
@@ -199,7 +201,7 @@ class _Walk:
                     child = None
                 if runs:
                     self._end_block()
-                box = Box(tag, attributes, self._box, len(blocks))
+                box = Box(tag, attributes, self._box, len(blocks), 0, names)
                 self._box, self._label = len(boxes), ""
                 tagged[tag].append(self._box)
                 boxes.append(box)
@@ -340,7 +342,7 @@ class _Walk:
             self._end_block()
         boxes, blocks = self._layout.boxes, self._layout.blocks
         parent = boxes[self._box]
-        box = Box("pre", attributes, self._box, len(blocks))
+        box = Box("pre", attributes, self._box, len(blocks), classes=attributes.get("class"))
         if text := code_text(node):
             around = (attributes, parent.attributes, boxes[parent.parent].attributes)
             blocks.append(Block(len(boxes), text, [], language=code_language(node, around)))

@@ -70,8 +70,8 @@ def describe(layout: Layout, declared: Declared, series: list[Series]) -> Featur
     size = characters.lengths + 2 * characters.counts[WIDE]
     linked = np.minimum(1, field_of(blocks, "link_chars") / characters.lengths)
     prose = size * (1 - linked) * ((size > _MIN_PROSE_SIZE) & (linked < 0.5))
-    tags = np.array([_TAG_NUMBERS.get(box.tag, 0) for box in outline.boxes])
-    classes = [box.attributes.get("class") for box in outline.boxes]
+    tags = np.array([_TAG_NUMBERS.get(box.tag, 0) for box in outline.boxes], np.intp)
+    classes = [box.classes for box in outline.boxes]
     looks = first_places(zip(tags.tolist(), classes, strict=True))
 
     title = declared.title or ""
@@ -89,7 +89,8 @@ def describe(layout: Layout, declared: Declared, series: list[Series]) -> Featur
     hosts, own_looks = outline.levels[0], looks[outline.box_of]
     # An article opens soon after its headline, even where the comments or teasers are longer.
     lead = headline + int((prose[headline:] > max(_MIN_LEAD_SIZE, size[headline])).argmax())
-    gaps = np.diff(outline.boxes_before, prepend=0, append=len(layout.boxes))
+    marks = np.concatenate([[0], outline.boxes_before, [len(layout.boxes)]])
+    gaps = marks[1:] - marks[:-1]
     densest = int((prose * (hosts == np.bincount(hosts, prose).argmax())).argmax())
     copies = first_places(texts)
     pictures = np.bincount([place for place, _ in layout.pictures], minlength=len(blocks) + 1)
