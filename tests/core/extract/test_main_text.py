@@ -221,3 +221,21 @@ def test_only_the_pages_own_footer_is_passed_over(mode):
     check(f"{html}<footer><p>{prose(1, 9)[0]}</footer>", mode, ["The first keeper"], prose(1, 9))
     check(f"<div class=navbar-nav><ul>{MENU}</ul>{html}", mode, prose(4), [])
     check("<footer>Nothing else is here.</footer>", mode, ["Nothing else is here."])
+
+
+@pytest.mark.parametrize("language", SENTENCES)
+@pytest.mark.parametrize("heading", ["<b>Lighthouses</b><br><br>", "<h1>Lighthouses</h1>"])
+def test_an_article_in_a_cell_loses_the_ticker_dated_links_and_notice(mode, heading, language):
+    ticker = "Prices rise again +++ A trawler is held in port +++ Snow and ice are expected tomorrow"
+    menu = "".join(f"<a href=/s{n}>Department {n}</a><br>" for n in range(15))
+    links = "".join(
+        f"<tr><td>1{n}.03<td><a href=/t{n}>Another story of the town, number {n}</a>" for n in range(6)
+    )
+    notice = "All rights reserved. No part of this paper may be copied without the publisher's consent."
+    story = prose(5, language=language)
+    html = (
+        f"<title>Lighthouses</title><table><tr><td colspan=3><marquee>{ticker}</marquee><tr><td>{menu}"
+        f"<td>{heading}{'<br><br>'.join(story)}<td><b>More</b><table>{links}</table>"
+        f"<tr><td colspan=3><font size=1>{notice}</font></table>"
+    )
+    check(html, mode, ["Lighthouses", *story], [*BOILERPLATE, "trawler", "|"] if mode == "main" else [])

@@ -12,15 +12,18 @@ from itertools import accumulate, compress, count
 from operator import not_
 
 from crawlerproject.core.extract.text.genre import Genre
-from crawlerproject.core.extract.text.layout import HEADINGS, WRITING_TAGS, Layout, text_size
+from crawlerproject.core.extract.text.layout import HEADINGS, WRITING_TAGS, Box, Layout, text_size
 from crawlerproject.core.extract.text.metadata import Declared
 from crawlerproject.core.extract.text.notes import find_notes
 from crawlerproject.core.extract.text.regions import Boilerplate, boilerplate_names, declared_main, headline
 
 _WRITING_CLASS = re.compile("thumb|caption|figure|reflist|references|footnote|table|see-?also")
-# The model must be this sure to keep what the page itself calls boilerplate.
+# The model must be this sure to keep what the page itself calls boilerplate,
+# or sets apart from its article.
 _SURE = 0.7
 _UNLIKELY = 0.1
+_CERTAIN = 0.85
+_MIN_ARTICLE_CHARS = 400
 # If less than this share of its choice would be left, the page has misnamed its own text.
 _LEAST_LEFT = 0.7
 _MIN_TEXT_CHARS = 200
@@ -46,6 +49,8 @@ def complete(
 ) -> list[bool]:
     """Drop doubtful boilerplate, then add what the rules want. News gets least: the model knows it best."""
     blocks, boilerplate = layout.blocks, Boilerplate(layout, boilerplate_names(declared))
+    if genre == Genre.ARTICLE:
+        likely = _within_article(layout, likely, chances)
     trimmed, whole, dropped = list(likely), 0, 0
     for index, block in compress(enumerate(blocks), likely):
         whole += (prose := len(block.text) - block.link_chars)
@@ -73,6 +78,38 @@ def complete(
         box = layout.boxes[note]
         chosen[box.start : box.end] = [True] * (box.end - box.start)
     return chosen
+
+
+def _within_article(layout: Layout, likely: list[bool], chances: list[float]) -> list[bool]:
+    """Drop what is doubtful outside the box that holds all that is certain of an article.
+
+    A lead may stand just above that box, and the text may go on in boxes that are set alike.
+    """
+
+    def setting(index: int) -> tuple[object, ...]:
+        own = layout.boxes[layout.blocks[index].box]
+        parent = layout.boxes[own.parent]
+        return own.tag, own.classes, parent.tag, parent.classes, parent.parent
+
+    picks = list(compress(count(), likely))
+    certain = [index for index in picks if chances[index] > _CERTAIN]
+    if len(certain) < 2 or _size(layout, certain) < _MIN_ARTICLE_CHARS:
+        return likely
+    box, kept = _box_around(layout, certain), list(likely)
+    outside = [at for at in picks if not box.start - _LEAD_BLOCKS <= at < box.end and chances[at] <= _SURE]
+    # The cells of a page's frame are all set alike.
+    usual = {one for one in map(setting, certain) if one[0] != "td"} if outside else set()
+    for index in outside:
+        kept[index] = setting(index) in usual
+    return kept
+
+
+def _box_around(layout: Layout, indices: list[int]) -> Box:
+    """The smallest that holds all these blocks and lays out the page."""
+    box = layout.boxes[layout.blocks[indices[0]].box]
+    while box.end <= indices[-1] or box.tag in _INNER_TAGS:
+        box = layout.boxes[box.parent]
+    return box
 
 
 def add_headline(layout: Layout, declared: Declared, chosen: list[bool]) -> list[bool]:
@@ -208,7 +245,7 @@ def _series(layout: Layout, chosen: list[bool], *, is_article: bool) -> Iterable
     if is_article:
         start, end = chosen.index(True), end - chosen[::-1].index(True)
         for block in layout.blocks[end : end + _LAST_LINES]:
-            if len(block.text) > _MAX_LINE_CHARS:
+            if len(block.text) > _MAX_LINE_CHARS or layout.boxes[block.box].tag == "td":
                 break
             end += 1
     if all(marks := chosen[start:end]):
@@ -256,9 +293,7 @@ def _simple_page(chances: list[float], layout: Layout, chosen: list[bool]) -> It
     paragraphs = [index for index in picks if layout.boxes[layout.blocks[index].box].tag not in HEADINGS]
     box, least_chance = declared_main(layout) or layout.boxes[0], 0.0
     if sum(text_size(layout.blocks[index].text) for index in paragraphs) >= _MIN_TEXT_CHARS:
-        box, least_chance = layout.boxes[layout.blocks[paragraphs[0]].box], _UNLIKELY
-        while box.end <= paragraphs[-1] or box.tag in _INNER_TAGS:
-            box = layout.boxes[box.parent]
+        box, least_chance = _box_around(layout, paragraphs), _UNLIKELY
         if box.start and layout.boxes[layout.blocks[box.start - 1].box].tag in HEADINGS:
             yield box.start - 1
     hosts, open_host = _Hosts(layout), None
