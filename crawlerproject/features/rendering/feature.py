@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from crawlerproject.core.extract.script_signs import SHORT_TEXT, inline_scripts
+from crawlerproject.core.extract.script_signs import SHORT_TEXT
 from crawlerproject.core.model.attempt import Attempt, Retry
 from crawlerproject.core.model.entry import Flag
 from crawlerproject.core.model.exchange import RENDERED_PREFIX, Exchange
@@ -25,12 +25,11 @@ from crawlerproject.crawling.feature import Feature, Refuse, Requeue, Verdict
 from crawlerproject.crawling.parts import Crawl
 from crawlerproject.crawling.workspace import Workspace
 from crawlerproject.errors import CrawlError, Stopping
-from crawlerproject.features.rendering import gains, idle_data
+from crawlerproject.features.rendering import gains
 from crawlerproject.features.rendering.browser.locate import check_browser, find_browser
 from crawlerproject.features.rendering.browser.messages import StartError
-from crawlerproject.features.rendering.choice import RenderChoice
-from crawlerproject.features.rendering.evidence import Evidence, Sample
 from crawlerproject.features.rendering.preloaded import PreloadedFiles
+from crawlerproject.features.rendering.sampling import Rendered, Sampling, added_links
 from crawlerproject.features.rendering.sink import RenderingSink
 from crawlerproject.features.rendering.summary import describe_renderings, pages_without_browser
 
@@ -38,8 +37,6 @@ if TYPE_CHECKING:
     from crawlerproject.features.rendering.renderer import Renderer, Visit
 
 logger = logging.getLogger(__name__)
-
-_LINKS_OF_WHOLE_PAGE = 20
 
 
 class Rendering(Feature):
@@ -64,11 +61,10 @@ class Rendering(Feature):
         keeps_bodies = not {"files", "warc"}.isdisjoint(self._config.options.outputs)
         self.sinks = [RenderingSink(crawl.committer.staging, crawl.committer.db, keeps_markup=keeps_bodies)]
         self._preloaded = PreloadedFiles(crawl.tracker)
-        self._choice = RenderChoice(crawl.workspace.frontier, self._config.stored.generation)
+        self._sampling = Sampling(crawl)
         self._renderer: Renderer | None = None
         self._unavailable: str | None = None  # why no page can be rendered
         self._visits: set[asyncio.Task[Visit]] = set()
-        self._aside: set[Attempt] = set()
         self._gone_ahead: Attempt | None = None
 
     async def before_request(self, attempt: Attempt) -> Verdict:
@@ -88,7 +84,7 @@ class Rendering(Feature):
             return None
         if signs is None or not self._is_a_choice(attempt, signs):
             return await self._render(attempt, signs)
-        if self._gone_ahead is None and self._may_go_ahead(attempt, signs):
+        if self._gone_ahead is None and self._sampling.may_go_ahead(attempt, signs):
             self._gone_ahead = attempt
             return None
         return await self._render_if_chosen(attempt, signs, lambda: None)
@@ -99,61 +95,12 @@ class Rendering(Feature):
         assert attempt.page is not None and attempt.page.script_signs is not None
         return await self._render_if_chosen(attempt, attempt.page.script_signs, follow)
 
-    def _may_go_ahead(self, attempt: Attempt, signs: ScriptSigns) -> bool:
-        """Whether the other features may judge it as it was served, and its links need not wait for it.
-
-        A start page with text and many links is neither junk nor a wall. With a login, its
-        scripts may yet mark a link as an action.
-        """
-        assert attempt.page is not None
-        is_whole = signs.need < Need.LIKELY and len(attempt.page.links) >= _LINKS_OF_WHOLE_PAGE
-        is_open = not (self._config.stored.is_logged_in or attempt.page.has_password_field)
-        return bool(attempt.entry.flags & Flag.START) and is_whole and is_open and self._may_step_aside()
-
     async def _render_if_chosen(
         self, attempt: Attempt, signs: ScriptSigns, follow: Callable[[], None]
     ) -> Verdict:
-        def step_aside() -> None:
-            """Give up the page's connection while it waits for a sample or is rendered."""
-            if attempt not in self._aside and self._may_step_aside():
-                self._aside.add(attempt)
-                follow()
-                self._tracker.release(attempt.claim)
-
-        assert attempt.response is not None
-        body, is_data_idle = attempt.response.content, partial(self._is_data_idle, attempt, signs)
-        try:
-            async with self._choice.turn(attempt.entry, signs, body, is_data_idle, step_aside) as is_chosen:
-                if not is_chosen:
-                    return None
-                step_aside()
-                return await self._render(attempt, signs)
-        finally:
-            self._aside.discard(attempt)
-
-    def _may_step_aside(self) -> bool:
-        """In a shared crawl a page's requests need its connection, and with only one the pages keep order."""
-        options = self._config.options
-        has_room = len(self._aside) < options.concurrency // 2  # the rest is for other hosts
-        return has_room and options.per_host > 1 and not self.crawl.workspace.is_shared
-
-    async def _is_data_idle(self, attempt: Attempt, signs: ScriptSigns, evidence: Evidence) -> bool:
-        """Whether the page's own data is what showed nothing on the samples. It is then archived."""
-        assert self._renderer is not None and attempt.page is not None
-        answers = []
-        for pattern in evidence.patterns_for(signs):
-            url = idle_data.url_for(pattern, attempt.entry.url)
-            answer = await self._renderer.fetch_data(attempt, url) if url else None
-            if answer is None or answer.status != 200:
-                return False
-            if idle_data.answer_name(pattern, answer.content.read()) not in evidence.idle_answers:
-                return False
-            answers.append(answer)
-        for answer in answers:
-            self._tracker.record_auxiliary(attempt, answer)
-        if answers:  # so that a refresh looks again, even if the page itself has not changed
-            self._tracker.record_rendering(attempt, RenderResult(False, attempt.page.title))
-        return True
+        assert self._renderer is not None
+        async with self._sampling.turn(attempt, signs, follow, self._renderer) as is_chosen:
+            return await self._render(attempt, signs) if is_chosen else None
 
     @property
     def _is_choosing(self) -> bool:
@@ -161,7 +108,7 @@ class Rendering(Feature):
 
     def on_drained(self) -> None:
         if self._is_choosing:
-            self._choice.catch_up()
+            self._sampling.choice.catch_up()
 
     def tick(self) -> None:
         if self._shutdown.is_stopping:
@@ -169,7 +116,7 @@ class Rendering(Feature):
                 visit.cancel()
             self._visits.clear()
         elif self._is_choosing and not self.crawl.workspace.is_shared:
-            self._choice.catch_up_if_ending()
+            self._sampling.choice.catch_up_if_ending()
         self._preloaded.archive_overdue(all_of_them=False)
 
     async def close(self) -> None:
@@ -270,7 +217,7 @@ class Rendering(Feature):
         page = replace(chosen, links=links, remark=remark, is_rendered=snapshot is not None)
         self._tracker.record_links(attempt, page)
 
-        new_links, new_text = _added_links(before, after, visit), gains.added_text(before, chosen)
+        new_links, new_text = added_links(before, after, visit), gains.added_text(before, chosen)
         problem = visit.problem.text if visit.problem.is_own or is_empty else None
         # If scripts added nothing, the served page is the better copy for a mirror: its scripts still work.
         has_more = new_text or new_links or chosen.size > gains.MAX_COMPARED_CHARS
@@ -282,53 +229,15 @@ class Rendering(Feature):
         self._tracker.record_rendering(attempt, rendering)
 
         if signs is not None and self._is_sampled(attempt, signs):
-            sample = Sample()
-            if not self._choice.evidence(attempt.entry, signs).is_proved(signs):
-                sample = await self._sample(attempt, before, chosen, visit, new_text, new_links)
-            self._choice.learn(attempt.entry, signs, sample)
+            visit_later = partial(self._visit_later, renderer, attempt)
+            await self._sampling.learn(
+                attempt, signs, Rendered(before, chosen, visit, new_text, new_links), visit_later
+            )
         return None
 
-    async def _sample(
-        self,
-        attempt: Attempt,
-        served: ParsedPage,
-        rendered: ParsedPage,
-        visit: "Visit",
-        text: list[gains.Words],
-        links: set[str],
-    ) -> Sample:
-        """What the page gained. If that is new and could be a clock, a second visit tells."""
-        assert self._renderer is not None and attempt.response is not None and served.script_signs is not None
-        evidence = self._choice.evidence(attempt.entry, served.script_signs)
-        text = gains.without_dates(text, visit.snapshot.dates if visit.snapshot else ())
-        # A router loads linked pages ahead.
-        data = visit.data.keys() - {
-            link.url for link in served.links if link.kind == "link" and not link.is_file
-        }
-        links = {url for url in links if split_url(url).host == attempt.entry.host}
-        if gains.needs_second_visit(data, text, links, set(evidence.seen)):
-            later = await self._visit(self._renderer, attempt, is_later=True)
-            self._renderer.archive_files(later)
-            if later.snapshot is not None:
-                markup = self._tracker.masker.mask_scripted(attempt.response.url, later.snapshot.markup)
-                again = await self.crawl.parser.parse_rendered(markup, served, attempt.response)
-                if isinstance(again, ParsedPage):
-                    text = gains.steady_text(text, gains.added_text(served, again))
-                    links &= _added_links(served, again, later)
-        idle = {
-            name: (pattern, idle_data.answer_name(pattern, visit.data[name].body))
-            for name in data
-            if visit.data[name].is_plain and not text
-            if (pattern := idle_data.pattern_of(attempt.entry.url, name))
-            and evidence.has_room_for(served.script_signs, pattern)
-        }
-        own_scripts = (code[: gains.MAX_COMPARED_CHARS] for code, is_own in visit.scripts if is_own)
-        scripts = [*own_scripts, *inline_scripts(attempt.response.content.read())]
-        holds_back = gains.holds_text_back(
-            rendered, (visit.data[name].body for name in data - idle.keys()), scripts
-        )
-        items = gains.items_of((idle[name][1] if name in idle else name for name in data), text, links)
-        return Sample(items, holds_back, [code for code, _ in visit.scripts], list(idle.values()))
+    async def _visit_later(self, renderer: "Renderer", attempt: Attempt) -> "Visit":
+        renderer.archive_files(later := await self._visit(renderer, attempt, is_later=True))
+        return later
 
     def _retry(self, attempt: Attempt, visit: "Visit") -> Verdict:
         """For an empty page whose site may have failed to send a script or data.
@@ -342,11 +251,6 @@ class Rendering(Feature):
         if not cause:
             return None
         return Requeue(retry=Retry(Reason.PARTLY_RENDERED.because(cause), backoff(options, failures)))
-
-
-def _added_links(served: ParsedPage, rendered: ExtractedLinks, visit: "Visit") -> set[str]:
-    shown = {link.url for link in (*rendered.links, *visit.routes, visit.destination) if link}
-    return shown - {link.url for link in served.links}
 
 
 def _is_document(page: ParsedPage, url: str) -> bool:

@@ -1,0 +1,150 @@
+"""Take samples beside the crawl, and tell what each has gained."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from crawlerproject.core.extract.script_signs import inline_scripts
+from crawlerproject.core.model.attempt import Attempt
+from crawlerproject.core.model.entry import Flag
+from crawlerproject.core.model.links import ExtractedLinks, Need, ScriptSigns
+from crawlerproject.core.model.page import ParsedPage, RenderResult
+from crawlerproject.core.urls.normal import split_url
+from crawlerproject.crawling.parts import Crawl
+from crawlerproject.features.rendering import gains, idle_data
+from crawlerproject.features.rendering.choice import RenderChoice
+from crawlerproject.features.rendering.evidence import Evidence, Sample
+
+if TYPE_CHECKING:
+    from crawlerproject.features.rendering.renderer import Renderer, Visit
+
+_LINKS_OF_WHOLE_PAGE = 20
+
+# Shows the page again, with its clock set ahead.
+VisitLater = Callable[[], Awaitable["Visit"]]
+
+
+class Rendered(NamedTuple):
+    """A page before and after its visit, and what that added."""
+
+    served: ParsedPage
+    shown: ParsedPage
+    visit: "Visit"
+    text: list[gains.Words]
+    links: set[str]
+
+
+class Sampling:
+    """Joins the `RenderChoice` to the crawl."""
+
+    def __init__(self, crawl: Crawl) -> None:
+        self._crawl, self._config, self._tracker = crawl, crawl.workspace.config, crawl.tracker
+        self.choice = RenderChoice(crawl.workspace.frontier, self._config.stored.generation)
+        self._aside: set[Attempt] = set()
+
+    def may_go_ahead(self, attempt: Attempt, signs: ScriptSigns) -> bool:
+        """Whether the other features may judge it as it was served, and its links need not wait for it.
+
+        A start page with text and many links is neither junk nor a wall. With a login, its
+        scripts may yet mark a link as an action.
+        """
+        assert attempt.page is not None
+        is_whole = signs.need < Need.LIKELY and len(attempt.page.links) >= _LINKS_OF_WHOLE_PAGE
+        is_open = not (self._config.stored.is_logged_in or attempt.page.has_password_field)
+        return bool(attempt.entry.flags & Flag.START) and is_whole and is_open and self._may_step_aside()
+
+    @asynccontextmanager
+    async def turn(
+        self, attempt: Attempt, signs: ScriptSigns, follow: Callable[[], None], renderer: "Renderer"
+    ) -> AsyncIterator[bool]:
+        """Whether the page is to be rendered, which is then done within this."""
+
+        def step_aside() -> None:
+            """Give up the page's connection while it waits for a sample or is rendered."""
+            if attempt not in self._aside and self._may_step_aside():
+                self._aside.add(attempt)
+                follow()
+                self._tracker.release(attempt.claim)
+
+        assert attempt.response is not None
+        body, is_idle = attempt.response.content, partial(self._is_data_idle, renderer, attempt, signs)
+        try:
+            async with self.choice.turn(attempt.entry, signs, body, is_idle, step_aside) as is_chosen:
+                if is_chosen:
+                    step_aside()
+                yield is_chosen
+        finally:
+            self._aside.discard(attempt)
+
+    def _may_step_aside(self) -> bool:
+        """In a shared crawl a page's requests need its connection, and with only one the pages keep order."""
+        options = self._config.options
+        has_room = len(self._aside) < options.concurrency // 2  # the rest is for other hosts
+        return has_room and options.per_host > 1 and not self._crawl.workspace.is_shared
+
+    async def _is_data_idle(
+        self, renderer: "Renderer", attempt: Attempt, signs: ScriptSigns, evidence: Evidence
+    ) -> bool:
+        """Whether the page's own data is what showed nothing on the samples. It is then archived."""
+        assert attempt.page is not None
+        answers = []
+        for pattern in evidence.patterns_for(signs):
+            url = idle_data.url_for(pattern, attempt.entry.url)
+            answer = await renderer.fetch_data(attempt, url) if url else None
+            if answer is None or answer.status != 200:
+                return False
+            if idle_data.answer_name(pattern, answer.content.read()) not in evidence.idle_answers:
+                return False
+            answers.append(answer)
+        for answer in answers:
+            self._tracker.record_auxiliary(attempt, answer)
+        if answers:  # so that a refresh looks again, even if the page itself has not changed
+            self._tracker.record_rendering(attempt, RenderResult(False, attempt.page.title))
+        return True
+
+    async def learn(
+        self, attempt: Attempt, signs: ScriptSigns, result: Rendered, visit_later: VisitLater
+    ) -> None:
+        is_proved = self.choice.evidence(attempt.entry, signs).is_proved(signs)
+        sample = Sample() if is_proved else await self._sample(attempt, result, visit_later)
+        self.choice.learn(attempt.entry, signs, sample)
+
+    async def _sample(self, attempt: Attempt, result: Rendered, visit_later: VisitLater) -> Sample:
+        """What the page gained. If that is new and could be a clock, a second visit tells."""
+        served, rendered, visit, text, links = result
+        assert attempt.response is not None and served.script_signs is not None
+        evidence = self.choice.evidence(attempt.entry, served.script_signs)
+        text = gains.without_dates(text, visit.snapshot.dates if visit.snapshot else ())
+        # A router loads linked pages ahead.
+        data = visit.data.keys() - {
+            link.url for link in served.links if link.kind == "link" and not link.is_file
+        }
+        links = {url for url in links if split_url(url).host == attempt.entry.host}
+        if gains.needs_second_visit(data, text, links, set(evidence.seen)):
+            later = await visit_later()
+            if later.snapshot is not None:
+                markup = self._tracker.masker.mask_scripted(attempt.response.url, later.snapshot.markup)
+                again = await self._crawl.parser.parse_rendered(markup, served, attempt.response)
+                if isinstance(again, ParsedPage):
+                    text = gains.steady_text(text, gains.added_text(served, again))
+                    links &= added_links(served, again, later)
+        idle = {
+            name: (pattern, idle_data.answer_name(pattern, visit.data[name].body))
+            for name in data
+            if visit.data[name].is_plain and not text
+            if (pattern := idle_data.pattern_of(attempt.entry.url, name))
+            and evidence.has_room_for(served.script_signs, pattern)
+        }
+        own_scripts = (code[: gains.MAX_COMPARED_CHARS] for code, is_own in visit.scripts if is_own)
+        scripts = [*own_scripts, *inline_scripts(attempt.response.content.read())]
+        holds_back = gains.holds_text_back(
+            rendered, (visit.data[name].body for name in data - idle.keys()), scripts
+        )
+        items = gains.items_of((idle[name][1] if name in idle else name for name in data), text, links)
+        return Sample(items, holds_back, [code for code, _ in visit.scripts], list(idle.values()))
+
+
+def added_links(served: ParsedPage, rendered: ExtractedLinks, visit: "Visit") -> set[str]:
+    shown = {link.url for link in (*rendered.links, *visit.routes, visit.destination) if link}
+    return shown - {link.url for link in served.links}
