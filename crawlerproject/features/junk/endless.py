@@ -16,6 +16,7 @@ from crawlerproject.core.policy.shared_notes import Record, SharedNotes
 from crawlerproject.core.urls.normal import origin_of, split_url
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk import evidence, gaps
+from crawlerproject.features.junk.address import address_of
 from crawlerproject.features.junk.controls import Measure
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.news import News
@@ -96,6 +97,22 @@ class EndlessRule:
 
     def is_known(self, step: Step) -> bool:
         return step.spot.view in self._looks or bool(self._series.get(step.spot.view))
+
+    def moves_along(self, source: str, step: Step | None) -> bool:
+        """Whether a link only moves along a series, with one filter at most. Gaps are then looked across.
+
+        So does one to the same day in another room's calendar, since it may be the first link to that day.
+        """
+        if step is None:
+            return False
+        if step_in(step, source) is None:
+            is_same_day = any(one.spot[1:] == step.spot[1:] for one in dates_of(source))
+            return (
+                is_same_day and step.spot.grain != "year" and self.is_known(step) and _filters_in(step) <= 1
+            )
+        filters = set(address_of(source).pairs) & set(address_of(step.url).pairs)
+        count = sum(not (step.spot.is_dated and value.isdigit()) for _, value in filters)
+        return count <= 1 + (step.spot.grain == "year")
 
     def screen(self, step: Step | None, source: Spot | None) -> Match | None:
         """For a link of an empty page, which stands at `source` if it is in a series."""
@@ -287,6 +304,17 @@ class EndlessRule:
                 self._add_content(spot, position)  # it ends soon, and what is finite is cheap
                 return None
         return probes
+
+
+def own_step(page: Page, step: Step) -> Step:
+    """A page that was reached by another number, such as a room's, may still be a day of a calendar."""
+    dates = () if step.spot.is_dated else dates_of(page.url)
+    return next((one for one in dates if one.spot.grain != "year" and _neighbours(page, one)), step)
+
+
+def _filters_in(step: Step) -> int:
+    """The parameters that hold no part of its position."""
+    return sum("#" not in pair for pair in step.spot.view.partition("?")[2].split("&") if pair)
 
 
 def _neighbours(page: Page, step: Step) -> dict[str, int]:

@@ -19,7 +19,7 @@ from crawlerproject.core.urls.traps import repeated_part
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk.address import Address, address_of
 from crawlerproject.features.junk.controls import Controls
-from crawlerproject.features.junk.endless import EndlessRule, Probe, Prober
+from crawlerproject.features.junk.endless import EndlessRule, Probe, Prober, own_step
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.news import News
@@ -61,6 +61,7 @@ class JunkLearner:
         self._memory, self._rows = Memory(), Rows()
         self._novelties: Recent[str, Novelty] = Recent(200)
         self._controls = Controls()
+        self._captions: Recent[str, frozenset[str]] = Recent(2000)  # of empty steps, by URL
 
     def screen(self, entry: Entry, *, can_wait: bool) -> Match | None:
         """The rule that holds this URL back, or if it `can_wait`, the guess that lets it."""
@@ -82,10 +83,11 @@ class JunkLearner:
         if (source := self._barren(entry.parent_url)) is None:
             return Match("") if self._views.is_filtered(address, parent) else None
         step, _ = self._step_to(url, parent_url, source)
-        match = self._loop(url, parent) or self._endless.screen(step, source.spot)
+        moves_along = self._endless.moves_along(parent_url, step)
+        match = self._loop(url, parent) or self._endless.screen(step, None if moves_along else source.spot)
         if not (match and match.evidence):
-            if step and _moves_along(parent_url, step):
-                match = self._views.screen_step(address, is_dated=step.spot.is_dated) or match
+            if moves_along:
+                match = self._views.screen_step(url) or match
             else:
                 match = self._views.screen(address, parent, is_item=source.is_item) or match
         return None if not match or self.rules.is_kept(match.rule) or self.rules.pass_of(entry.key) else match
@@ -135,6 +137,7 @@ class JunkLearner:
 
         served = page.with_urls(self._config.url_keys.without_dropped)
         page, source = served.with_urls(self._sessions.plain), self._barren(parent_url)
+        page = page._replace(echo=self._captions.get(parent_url or "", frozenset()))
         address = address_of(page.url)
         self.rules.count_page(address.host)
         novelty = self._novelty(address.host)
@@ -157,6 +160,8 @@ class JunkLearner:
             links = [url for url in served.links if self._sessions.plain(url) in unknown]
             is_new = bool(news) and not barren
             self.rules.count_audited(served.url, None if is_new else links, is_view=is_view)
+        if barren and barren.spot:
+            self._captions[served.url] = novelty.caption_of(page)
         self._mark(served.url, barren._replace(is_view=is_view) if barren and page.links else None)
 
     def vouch_for(self, page_url: str, links: Sequence[Link]) -> None:
@@ -179,6 +184,7 @@ class JunkLearner:
         address, is_barren = address_of(page.url), not news
         has_size = is_barren and bool(address.pairs) and is_size(page.url, _alike(page))
         step, is_off_axis = (None, False) if has_size else self._step_to(page.url, parent_url, source)
+        step = step and own_step(page, step)
         prober = Prober(probe, partial(self._measure, probe), self._novelty(address.host))
         if (
             news.has_own_value
@@ -207,9 +213,11 @@ class JunkLearner:
     ) -> None:
         """A step's children are further steps, and a view's are the other unknown links."""
         address = address_of(page.url)
-        steps = sum(_moves_along(page.url, self._step_to(url, page.url, own)[0]) for url in links)
-        if _moves_along(parent_url, step):
-            self._views.observe_step(address, is_new=is_new, children=steps)
+        steps = sum(
+            self._endless.moves_along(page.url, self._step_to(url, page.url, own)[0]) for url in links
+        )
+        if self._endless.moves_along(parent_url, step):
+            self._views.observe_step(page.url, is_new=is_new, children=steps)
         else:
             children = max(len(links) - steps, 2 * own.has_size)  # sizes are never a list with a gap
             self._views.observe(address, address_of(parent_url), is_new=is_new, children=children)
@@ -223,7 +231,7 @@ class JunkLearner:
     ) -> bool:
         """Fetch a control again if a clock or a token may be all that keeps pages from being barren."""
         control, measure = self._controls.of(page), partial(self._measure, probe)
-        if not news or not news.is_slight or control.page is page:
+        if not news or (news.has_new_words and not news.is_slight) or control.page is page:
             return False
         if self._is_audited(served_url):
             await measure(control.page)  # a rule must not fall because a clock has moved on
@@ -274,13 +282,3 @@ def _alike(page: Page) -> list[str]:
     """A quick choice of the links that may differ from the page's own URL in just one value."""
     start = page.url.partition("=")[0]
     return [url for url in page.links if url.startswith(start) and abs(len(url) - len(page.url)) <= 2]
-
-
-def _moves_along(source: str, step: Step | None) -> bool:
-    """Whether a link only moves along a series, with one filter at most. Gaps are then looked across."""
-    if step is None or step_in(step, source) is None:
-        return False
-    filters = set(address_of(source).pairs) & set(address_of(step.url).pairs)
-    return sum(not (step.spot.is_dated and value.isdigit()) for _, value in filters) <= 1 + (
-        step.spot.grain == "year"
-    )

@@ -41,7 +41,7 @@ class Novelty:
     def judge(self, page: Page) -> News:
         """It changes nothing, so it may be asked again when more is known to be volatile."""
         own, news = address_of(page.url), News()
-        echo = own.words() | _date_words(page.url)
+        echo = _echo_of(page)
         menu = self._judge_links(page, own, echo, news)
         for url in page.embeds:
             news.embeds += not (self._has(url) or self._has(self._bare(url, own)))
@@ -52,7 +52,7 @@ class Novelty:
     def remember(self, page: Page) -> None:
         own = address_of(page.url)
         self.pages += 1
-        self._texts.remember(page, own.words() | _date_words(page.url) | self._own_labels(own))
+        self._texts.remember(page, _echo_of(page) | self._own_labels(own))
         own_terms = {term for _, term in own.terms()}
         items: list[Hashable] = [
             *page.embeds,
@@ -86,6 +86,12 @@ class Novelty:
         texts = set(page.blocks).difference(template, labels)
         rows = [text for text in texts if len(set(words_of(text)) - own.words()) >= LEAST_WORDS_OF_A_ROW]
         return max(len(items), len(rows)) >= LEAST_ROWS_OF_A_VIEW
+
+    def caption_of(self, page: Page) -> frozenset[str]:
+        """The first words that an empty page does not share with all others of its family."""
+        template = self._texts.template_of(address_of(page.url)) or {}
+        first = next((block for block in page.blocks if block not in template), "")
+        return frozenset(words if len(words := words_of(first)) <= LONGEST_CAPTION else ())
 
     def _own_labels(self, own: Address) -> set[str]:
         return {word for _, term in own.terms() for word in self._labels.get(term, ())}
@@ -132,10 +138,10 @@ class Novelty:
         return menu
 
 
-def _date_words(url: str) -> set[str]:
-    """The parts of a date such as 20260304."""
-    parts = [url[start:end] for step in dates_of(url) for start, end in step.fields.values()]
-    return {*parts, *(part.lstrip("0") for part in parts)}
+def _echo_of(page: Page) -> set[str]:
+    """The words that follow from where the page stands, with the parts of a date such as 20260304."""
+    parts = [page.url[start:end] for step in dates_of(page.url) for start, end in step.fields.values()]
+    return {*address_of(page.url).words(), *parts, *(part.lstrip("0") for part in parts), *page.echo}
 
 
 def _shares_filters(link: Address, own: Address) -> bool:

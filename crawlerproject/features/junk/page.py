@@ -24,6 +24,7 @@ class Page(NamedTuple):
     embeds: list[str]
     is_data: bool = False  # such as CSV or JSON: an export has known words in new lines
     other_texts: tuple[tuple[str, str], ...] = ()  # a URL and a text, where several links have one URL
+    echo: frozenset[str] = frozenset()  # words that name the empty step above it, such as "May 2031"
 
     def with_urls(self, change: Callable[[str], str]) -> "Page":
         return self._replace(

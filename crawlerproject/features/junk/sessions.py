@@ -86,16 +86,21 @@ class SessionRule:
     def observe(self, page: Page, parent_url: str | None, news: News, volatility: Volatility) -> None:
         address = address_of(page.url)
         if candidates := _candidates(address):
-            self._compare(page, parent_url, candidates, news, content_of(page, volatility))
+            self._compare(page, parent_url, candidates, news, volatility)
         for name, tally in self._hosts.get(address.host).items():
             if tally.get("breeders", 0) < _LEAST_BREEDERS and self._hands_on(page, name):
                 with self._hosts.editing(address.host) as record:
                     record[name]["breeders"] = record[name].get("breeders", 0) + 1
 
     def _compare(
-        self, page: Page, parent_url: str | None, candidates: dict[str, str], news: News, content: int
+        self,
+        page: Page,
+        parent_url: str | None,
+        candidates: dict[str, str],
+        news: News,
+        volatility: Volatility,
     ) -> None:
-        address = address_of(page.url)
+        address, content = address_of(page.url), content_of(page, volatility)
         for name, value in candidates.items():
             rest, is_different = (
                 hash((name, address.without(name))),
@@ -117,7 +122,11 @@ class SessionRule:
             elif content == first_content:
                 # A site that keeps a session once a URL has one starts another at each link without it.
                 copied = hash((address.host, name, value, "copied"))
-                self._count_copy(address, name, content, has_id(value) and copied not in self._values)
+                is_fresh = has_id(value) and copied not in self._values
+                may_spread = name in volatility.places or any(
+                    name in _candidates(address_of(url)) for url in page.links
+                )
+                self._count_copy(address, name, content, is_fresh and may_spread)
                 self._values[copied] = None
 
     def _is_known_without(self, name: str, url: str) -> bool:

@@ -27,6 +27,7 @@ _LEAST_ROWS = 5
 _LEAST_SHARE_OF_A_ROW, _SURE_SHARE_OF_A_ROW = 1 / 4, 1 / 2
 _MOST_BLOCKS_BESIDE_A_VALUE = 300
 _LIST_JOINT = re.compile(r" ?[^\w\s] ")
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]")  # Thai to Chinese
 _COUNT = re.compile(r"\W*\d{1,3}\W*")
 
 
@@ -64,20 +65,21 @@ class Texts:
         own, blocks, labels = address_of(page.url), page.blocks, set(page.links.values())
         if any("?" in url and address_of(url).kind == own.kind for url in page.links):
             self._rows.add(self._host, page, self._has)
-        room, fresh = _MOST_LEARNED_CHARACTERS, []
+        room, fresh, glued = _MOST_LEARNED_CHARACTERS, [], _glued(echo)
         items: list[Hashable] = [*blocks]
         for at, block in enumerate(blocks):
             if room <= 0 or self._has(block):
                 continue
             steady, room = self._volatility.steady(blocks, at), room - len(block)
-            words = words_of(steady)
+            words = _words_around(steady, glued)
             items += [steady, *words]
             if len(words) <= LONGEST_CAPTION:
                 fresh.append(block)
                 items.append(_count_in(words))
             has_echo = len(words) <= 3 * LONGEST_CAPTION and not echo.isdisjoint(words)
             if has_echo and block not in labels:
-                items += _phrases_of([word for word in words if word not in echo])
+                rest = [word for word in words if word not in echo]
+                items += [*_phrases_of(rest), _formula_of(rest)]
             if has_echo or len(words) <= LONGEST_CAPTION:
                 items += [frozenset(words), frozenset(words) - echo]
         # What a list has shown is a row, which any filter may show again. What stood alone may be a value.
@@ -98,7 +100,7 @@ class Texts:
         family = self._families.get(own.family)
         found: defaultdict[_Kind, list[str]] = defaultdict(list, {_Kind.NEW: news.blocks})
         row_parts: list[tuple[_Kind, str]] = []
-        own_blocks, values = 0, []
+        own_blocks, values, glued = 0, [], _glued(echo)
         for at, block in enumerate(blocks):
             is_known = self._has(block)
             if is_known and (family is None or block in family.template or own_blocks > _LEAST_ROWS):
@@ -110,7 +112,7 @@ class Texts:
             steady = self._volatility.steady(blocks, at)
             is_known = is_known or (steady != block and self._has(steady))
             news.has_own_block |= not (is_known or is_menu)
-            words = words_of(steady)
+            words = _words_around(steady, glued)
             rest = [word for word in words if word not in echo and not (is_menu and _COUNT.fullmatch(word))]
             has_echo = len(rest) < len(words)
             if rest and not is_menu and steady == block and (_has_number(rest) or not has_echo):
@@ -146,9 +148,12 @@ class Texts:
         is_long = len(set(words)) >= LEAST_WORDS_OF_A_ROW
         if is_long and not unknown and self._rows.share(self._host, words) >= _SURE_SHARE_OF_A_ROW:
             return _Kind.ROW
-        if len(set(rest)) > LONGEST_CAPTION or not all(map(_COUNT.fullmatch, unknown)):
+        if not all(map(_COUNT.fullmatch, unknown)):
             return _Kind.NEW
-        is_caption = _has_number(rest) or (has_echo and all(map(self._has, _phrases_of(rest))))
+        if len(set(rest)) > LONGEST_CAPTION:
+            is_caption = has_echo and self._has(_formula_of(rest))
+        else:
+            is_caption = _has_number(rest) or (has_echo and all(map(self._has, _phrases_of(rest))))
         return _Kind.CAPTION if is_caption else _Kind.NEW
 
     def _has_words(self, rest: list[str], words: list[str]) -> bool:
@@ -174,6 +179,20 @@ class Texts:
         """As "Page 34" does after "Page 32" and "Page 33"."""
         count = _count_in(words)
         return count is not None and all(self._has((count[0], count[1] - back)) for back in (1, 2))
+
+
+def _glued(echo: Set[str]) -> list[str]:
+    """The words of scripts without spaces. A caption joins them to its own."""
+    return sorted((word for word in echo if _UNSPACED.search(word)), key=len, reverse=True)
+
+
+def _words_around(block: str, glued: list[str]) -> list[str]:
+    return words_of(re.sub("|".join(glued), r" \g<0> ", block.lower()) if glued else block)
+
+
+def _formula_of(caption: list[str]) -> Hashable:
+    """Equal for a sentence with other counts, or with more filters joined by the same word."""
+    return "formula", frozenset(word for word in caption if not word[0].isdigit())
 
 
 def _has_number(words: list[str]) -> bool:

@@ -12,6 +12,7 @@ from crawlerproject.features.junk import evidence
 from crawlerproject.features.junk.address import Address, address_of
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.rules import LearnedRules
+from crawlerproject.features.junk.series import dates_of
 
 # Barren pages that show whether a family or a parameter breeds.
 _LEAST_PAGES = 20
@@ -67,6 +68,10 @@ def has_too_many_steps(steps: Record, *, is_dated: bool) -> bool:
     """A series is a line, so its steps lead to one more each. Numbers that lead to two are a tree."""
     is_tree = not is_dated and steps.get("children", 0) >= 1.8 * steps.get("run", 0)
     return evidence.is_enough(steps, _RUN_OF_A_TREE if is_tree else _RUN_OF_STEPS)
+
+
+def _steps_name(url: str) -> str:
+    return address_of(url).host + address_of(url).family + " dated" * bool(dates_of(url))
 
 
 def _is_carried(breeding: Record) -> bool:
@@ -131,20 +136,20 @@ class ViewRule:
             return Match(rule, f"{breeding['pages']:,} such views showed only what was known", True)
         return Match(rule) if self.is_watched(parent) else None
 
-    def screen_step(self, address: Address, *, is_dated: bool) -> Match | None:
+    def screen_step(self, url: str) -> Match | None:
         """For a step of a series that the rule for series lets pass, though it may have misread the URL."""
-        steps = self._steps.get(address.host + address.family)
-        if not has_too_many_steps(steps, is_dated=is_dated):
+        steps = self._steps.get(_steps_name(url))
+        if not has_too_many_steps(steps, is_dated=bool(dates_of(url))):
             return None
-        return Match(f"empty pages {address.family}", f"{steps['run']:,} in a row had nothing new")
+        return Match(f"empty pages {address_of(url).family}", f"{steps['run']:,} in a row had nothing new")
 
-    def observe_step(self, address: Address, *, is_new: bool, children: int) -> None:
-        match = self.screen_step(address, is_dated=False) if is_new else None
-        with self._steps.editing(address.host + address.family) as steps:
+    def observe_step(self, url: str, *, is_new: bool, children: int) -> None:
+        match = self.screen_step(url) if is_new else None
+        with self._steps.editing(_steps_name(url)) as steps:
             (evidence.count_find if is_new else evidence.count_barren)(steps)
             steps["children"] = 0 if is_new else steps.get("children", 0) + children
         if match:
-            self._rules.withdraw(address.host, match.rule)
+            self._rules.withdraw(address_of(url).host, match.rule)
 
     def observe(self, address: Address, parent: Address, *, is_new: bool, children: int) -> None:
         match = self.screen(address, parent) if is_new else None

@@ -1,9 +1,10 @@
 """What differs when one URL is fetched twice, such as a clock, a counter or a token. No pattern is known."""
 
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import chain
 from typing import NamedTuple
 
 from crawlerproject.core.policy.shared_notes import Record
@@ -15,6 +16,8 @@ _MOST_SLOTS = 200
 _MOST_BLOCKS = 3000
 # More than this is a page that has changed, and no ornament.
 _MOST_CHANGED_BLOCKS = 30
+# A number that changes beside the same word in so many rows of a page does so in every row.
+_LEAST_ROWS = 5
 
 
 class _Slot(NamedTuple):
@@ -36,34 +39,47 @@ class Volatility:
     def __init__(self) -> None:
         self.places: set[str] = set()  # in the URLs of links and embedded files
         self._slots: set[_Slot] = set()
+        self._counters: set[tuple[int, int, int]] = set()  # as `_counters_at` gives them
         self._record: Record = {}
 
     def learn(self, earlier: Page, later: Page) -> bool:
         """From two responses for one URL. Returns whether it showed anything volatile that was not known."""
-        known = len(self._slots), len(self.places)
+        known = len(self._slots), len(self._counters), len(self.places)
         self.places |= _changed_places([*earlier.links], [*later.links])
         self.places |= _changed_places(earlier.embeds, later.embeds)
-        if len(self._slots) < _MOST_SLOTS and max(len(earlier.blocks), len(later.blocks)) < _MOST_BLOCKS:
+        is_small = max(len(earlier.blocks), len(later.blocks)) < _MOST_BLOCKS
+        if is_small and len(self._slots) + len(self._counters) < _MOST_SLOTS:
             slots = list(_changed_slots(earlier.blocks, later.blocks))
-            self._slots.update(slots if len(slots) <= _MOST_CHANGED_BLOCKS else ())
-        return (len(self._slots), len(self.places)) != known
+            counters = [_counters_in(later.blocks[slot.from_start], slot) for slot in slots]
+            counts = Counter(chain.from_iterable(counters))
+            self._counters.update(one for one, count in counts.items() if count >= _LEAST_ROWS)
+            rest = [slot for slot, own in zip(slots, counters, strict=True) if self._counters.isdisjoint(own)]
+            self._slots.update(rest if len(rest) <= _MOST_CHANGED_BLOCKS else ())
+        return (len(self._slots), len(self._counters), len(self.places)) != known
 
     def to_record(self) -> Record:
-        return {"places": sorted(self.places), "slots": sorted(self._slots)}
+        return {
+            "places": sorted(self.places),
+            "slots": sorted(self._slots),
+            "counters": sorted(self._counters),
+        }
 
     def add_record(self, record: Record) -> None:
         """What another worker or an earlier run has measured."""
         if record is not self._record:
             self._record = record
             self.places.update(record.get("places", ()))
+            self._counters.update(map(tuple, record.get("counters", ())))
             self._slots.update(_Slot(tuple(words), *rest) for words, *rest in record.get("slots", ()))
 
     def steady(self, blocks: Sequence[str], at: int) -> str:
         """One of a page's blocks without its volatile words."""
-        if not self._slots:
+        if not (self._slots or self._counters):
             return blocks[at]
         words, (before, after) = blocks[at].split(), _neighbours(blocks, at)
         masked, volatile = list(map(_form, words)), set[int]()
+        if self._counters:
+            volatile.update(one for one in range(len(words)) if self._counters & _counters_at(words, one))
         for slot in self._slots:
             is_beside = before == slot.before or after == slot.after
             is_in_place = at == slot.from_start or len(blocks) - at == slot.from_end
@@ -83,6 +99,23 @@ class Volatility:
 
 def _form(text: str) -> int:
     return zlib.crc32(mask_numbers(text).encode(errors="replace"))
+
+
+def _counters_at(words: Sequence[str], at: int) -> set[tuple[int, int, int]]:
+    """A number's form, with the side and the form of each word beside it."""
+    if not any(map(str.isdigit, words[at])):
+        return set()
+    sides = (side for side in (-1, 1) if 0 <= at + side < len(words))
+    return {
+        (_form(words[at]), side, _form(words[at + side]))
+        for side in sides
+        if any(map(str.isalpha, words[at + side]))
+    }
+
+
+def _counters_in(block: str, slot: _Slot) -> set[tuple[int, int, int]]:
+    """Empty unless just one word of the block has changed."""
+    return _counters_at(block.split(), slot.words.index(_ANY)) if slot.words.count(_ANY) == 1 else set()
 
 
 def _neighbours(blocks: Sequence[str], at: int) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """What is new in a page, and what is only volatile."""
 
 import json
+from urllib.parse import quote
 
 import pytest
 
@@ -54,6 +55,32 @@ def test_anything_more_is_new(more):
 )
 def test_what_follows_from_the_url_is_not(markup):
     assert not having_seen(("/shop", LIST)).judge(page("/shop?sort=name", markup))
+
+
+@pytest.mark.parametrize(
+    "caption",
+    [
+        "{}の検索結果は{}件です",
+        "For {} we have found {} fine things in our shop, and will gladly send any of them at no extra cost",
+    ],
+    ids=["no spaces", "a long sentence"],
+)
+def test_a_caption_that_names_other_filters_is_not_new(caption):
+    def view(colour, count):
+        return f"/shop?colour={quote(colour)}", f"{LIST}<p>{caption.format(colour, count)}"
+
+    novelty = having_seen(("/shop?colour=none", "<h1>Shop</h1>"), view("赤", 12))
+    assert not novelty.judge(page(*view("水色", 7)))
+
+
+def test_a_counter_in_many_rows_is_volatile_in_every_row():
+    def posts(first, views):
+        return page("/", "".join(f"<p>Post {'x' * n} ({views + n} views)" for n in range(first, first + 40)))
+
+    volatility = Volatility()
+    assert volatility.learn(posts(1, 100), posts(1, 200))
+    assert volatility.steady(posts(50, 300).blocks, 0) == f"Post {'x' * 50} views)"
+    assert volatility.steady(["A room with 3 views"], 0) == "A room with 3 views"
 
 
 def test_a_number_that_counts_the_pages_is_not_new():

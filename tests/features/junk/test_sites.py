@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from datetime import date, timedelta
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlencode
 
@@ -89,6 +90,50 @@ def test_a_generated_site_ends_with_all_its_content(tmp_path, seed):
     site = generate(seed)
     crawl = Simulation(site.reply, tmp_path, request_bound(site)).run()
     assert crawl.has_ended and site.missing_from(crawl.bodies) == [], site.description
+
+
+def test_each_room_has_its_calendar_walked_although_other_rooms_link_to_it_first(tmp_path):
+    start, events = date(2026, 3, 1), {(1, 0), (2, 20), (3, 60), (3, -30)}
+
+    def url(room, days):
+        return f"/r?room={room}&day={start + timedelta(days)}"
+
+    def reply(path, tick):
+        query = dict(parse_qsl((url(1, 0) if path == "/" else path).partition("?")[2]))
+        room, days = int(query["room"]), (date.fromisoformat(query["day"]) - start).days
+        links = [url(room, days - 1), url(room, days + 1), *(url(other, days) for other in (1, 2, 3))]
+        text = sites.prose((room, days)) if (room, days) in events else "Free"
+        return f"<p>{text}</p>" + "".join(f'<a href="{one}">Go</a>' for one in links)
+
+    crawl = Simulation(reply, tmp_path, 2000).run()
+    assert crawl.has_ended and {url(*event) for event in events} <= crawl.bodies.keys()
+
+
+def test_a_print_view_of_each_empty_month_does_not_keep_a_calendar_going(tmp_path):
+    def reply(path, tick):
+        path, _, months = path.partition("?m=")
+        months = int(months or 0)
+        name = f"{date(2026, months % 12 + 1, 1):%B} {2026 + months // 12}"
+        if path == "/print":
+            return f"<h1>The list for {name}</h1>"
+        links = (f"/?m={months - 1}", f"/?m={months + 1}", f"/print?m={months}")
+        return f"<h1>{name}</h1><p>No events</p>" + "".join(f'<a href="{one}">Go</a>' for one in links)
+
+    assert len(Simulation(reply, tmp_path, 2000).run().requests) <= 500
+
+
+def test_copies_under_keys_that_do_not_spread_are_all_fetched(tmp_path):
+    def reply(path, tick):
+        path, _, key = path.partition("?")
+        keys = (hashlib.sha256(f"{path}{n}".encode()).hexdigest()[:12] for n in range(3))
+        links = (
+            [f"/t/{n}" for n in range(40)]
+            if path == "/"
+            else [f"{path}?sid={one}" for one in keys if not key]
+        )
+        return f"<p>{sites.prose(path)}</p>" + "".join(f'<a href="{one}">Go</a>' for one in links)
+
+    assert len(Simulation(reply, tmp_path, 2000).run().bodies) == 1 + 40 * 4
 
 
 def register(path, tick):
