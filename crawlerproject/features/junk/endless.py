@@ -5,7 +5,7 @@ A series is cut only if a page absurdly far off still links on. That page also s
 
 import random
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Set
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import NamedTuple
@@ -35,7 +35,7 @@ _LEAST_EMPTY_PAGES, _GUESS_AFTER = 20, 3
 # no step has been seen to show what its links hold.
 _EMPTY_DETAILS, _EMPTY_HIDDEN_DETAILS = 40, 400
 # A month's name or a weekday is a few traits. To see whether it is one, its twin far off is fetched.
-_MOST_TRAITS_OF_A_NAME, _MOST_TWINS = 8, 60
+_MOST_TRAITS_OF_A_NAME, _MOST_TWINS, _TWINS_IN_EVERY_WAY = 8, 60, 4
 _NEAR_END = 300  # steps
 _KEPT_PAGES = 24
 
@@ -206,12 +206,18 @@ class EndlessRule:
             with self._series.editing(view) as record:
                 record["is_endless"] = is_endless
 
-    async def _fetch_twin(self, step: Step, direction: int, prober: Prober) -> bool:
-        """Learn what this step looks like far off. False if the series does not reach there."""
+    async def _fetch_twin(
+        self, step: Step, direction: int, prober: Prober, own: Set[object] = frozenset()
+    ) -> bool:
+        """Learn what this step looks like far off. False if the series does not reach there.
+
+        A number may count days or months. The way that is right for it shows the page's `own` traits too.
+        """
         look = self._looks.setdefault(step.spot.view, _Look())
         look.twins += 1
         look.signs.add(step.spot.position < 0)
         ways = enumerate(step.far_away(direction, self._series.get(step.spot.view)["unit"]))
+        has_twin = False
         for way, urls in islice(ways, 0 if step.spot.is_dated else look.way, None):
             traits: set[object] = set()
             for url in urls:
@@ -222,9 +228,11 @@ class EndlessRule:
                 traits |= gaps.traits_of(twin, prober.novelty.volatility, neighbours.keys())
                 traits.add(gaps.link_trait(url, prober.novelty.volatility))
             else:
-                look.empty, look.way = look.empty | traits, way
-                return True
-        return False
+                if own <= traits or not has_twin:
+                    look.empty, look.way, has_twin = look.empty | traits, way, True
+                if own <= traits or step.spot.is_dated or look.twins > _TWINS_IN_EVERY_WAY:
+                    break
+        return has_twin
 
     async def _is_empty(self, page: Page, step: Step, news: News, prober: Prober) -> bool:
         if news.has_items and not news:
@@ -249,7 +257,7 @@ class EndlessRule:
             and look.twins < _MOST_TWINS
         ):
             _, direction = gaps.nearest_shore(self._series.get(step.spot.view)["islands"], step.spot.position)
-            await self._fetch_twin(step, direction or 1, prober)
+            await self._fetch_twin(step, direction or 1, prober, own if may_be_name else set())
             look.content |= traits - look.empty if len(look.content) < 1000 else set()
         return not traits - look.empty
 
