@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from urllib.parse import parse_qsl, unquote
 
 from crawlerproject.core.urls.media import suffix_of
@@ -26,7 +26,8 @@ _LIST_SEPARATOR = re.compile(r"[,|+~ ]")
 _DEEPEST_FORM = 12  # longer paths count as one form
 
 
-class Address(NamedTuple):
+@dataclass(frozen=True)
+class Address:
     """The parts are percent-decoded."""
 
     host: str
@@ -38,12 +39,12 @@ class Address(NamedTuple):
     def places(self) -> tuple[Place, ...]:
         return (*((f"/{at}", segment) for at, segment in enumerate(self.segments)), *self.pairs)
 
-    @property
+    @cached_property
     def kind(self) -> tuple[str, ...]:
         """Equal for the URLs of one list with other filters, or of one view with other numbers."""
         return (self.host, *map(_form_of, self.segments))
 
-    @property
+    @cached_property
     def view(self) -> str:
         """The form of the path, and the names of the parameters."""
         names = sorted(
@@ -56,7 +57,7 @@ class Address(NamedTuple):
         """What views are mixed from: the form of the path, and each parameter's name."""
         return {self._path_form, *(f"?{mask_numbers(name)}" for name, _ in self.pairs)}
 
-    @property
+    @cached_property
     def _path_form(self) -> str:
         last = self.segments[-1] if self.segments else ""
         return f"{min(len(self.segments), _DEEPEST_FORM)}.{suffix_of(last)}"

@@ -4,11 +4,7 @@ A series is cut only if a page absurdly far off still links on. That page also s
 """
 
 import random
-from collections import deque
-from collections.abc import Awaitable, Callable, Iterable, Set
-from dataclasses import dataclass, field
-from itertools import chain, islice
-from typing import NamedTuple
+from itertools import chain
 from urllib.parse import unquote
 
 from crawlerproject.core.frontier.contracts import CrawlState
@@ -17,16 +13,12 @@ from crawlerproject.core.urls.normal import origin_of, split_url
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk import evidence, gaps
 from crawlerproject.features.junk.address import address_of
-from crawlerproject.features.junk.controls import Measure
+from crawlerproject.features.junk.looks import Look, Prober, neighbours_of
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.news import News
-from crawlerproject.features.junk.novelty import Novelty
 from crawlerproject.features.junk.page import Page
 from crawlerproject.features.junk.rules import LearnedRules
 from crawlerproject.features.junk.series import Spot, Step, dates_of, numbered_step, step_in
-
-# Gives the page at a URL that no link named, or None.
-Probe = Callable[[str], Awaitable[Page | None]]
 
 # Pages in a row with no new word, after which the crawl looks whether the series has an end.
 _QUIET_PAGES = 12
@@ -34,42 +26,7 @@ _LEAST_EMPTY_PAGES, _GUESS_AFTER = 20, 3
 # Links of empty steps, such as the days of a month, that must be empty in a row. Many more are needed while
 # no step has been seen to show what its links hold.
 _EMPTY_DETAILS, _EMPTY_HIDDEN_DETAILS = 40, 400
-# A month's name or a weekday is a few traits. To see whether it is one, its twin far off is fetched.
-_MOST_TRAITS_OF_A_NAME, _MOST_TWINS, _TWINS_IN_EVERY_WAY = 8, 60, 4
 _NEAR_END = 300  # steps
-_KEPT_PAGES = 24
-
-
-class Prober(NamedTuple):
-    """What it takes to fetch and read other steps of a host's series."""
-
-    fetch: Probe
-    measure: Measure
-    novelty: Novelty
-
-
-@dataclass
-class _Look:
-    """What the empty pages of one series have, and what only pages with content do."""
-
-    empty: set[object] = field(default_factory=set)
-    content: set[object] = field(default_factory=set)
-    twins: int = 0
-    signs: set[bool] = field(default_factory=set)  # of the twins' positions; negative ones may look different
-    way: int = 0  # which of the ways to a far step has worked
-    doubts: int = 0
-    members: deque[Step] = field(default_factory=lambda: deque(maxlen=400))
-    early: list[set[object]] = field(default_factory=list)  # of its first pages, before `empty` was known
-
-    def is_repeat_due(self) -> bool:
-        """At the 2nd, 4th, 8th doubt and so on, so that a series with real content costs few repeats."""
-        self.doubts += 1
-        return self.doubts > 1 and self.doubts.bit_count() == 1
-
-    def has_early_content(self) -> bool:
-        """By a link or a file, or by more words than a month's name accounts for."""
-        owns = [traits - self.empty for traits in self.early if self.empty]
-        return any(len(own) > _MOST_TRAITS_OF_A_NAME or any(map(gaps.is_link, own)) for own in owns)
 
 
 class EndlessRule:
@@ -78,7 +35,7 @@ class EndlessRule:
     def __init__(self, state: CrawlState, rules: LearnedRules) -> None:
         self._series = SharedNotes(state, "series:")
         self._rules = rules
-        self._looks: Recent[str, _Look] = Recent(200)
+        self._looks: Recent[str, Look] = Recent(200)
         self._probing: set[str] = set()  # views
 
     def step_of(self, source: str, url: str) -> Step | None:
@@ -97,6 +54,11 @@ class EndlessRule:
 
     def is_known(self, step: Step) -> bool:
         return step.spot.view in self._looks or bool(self._series.get(step.spot.view))
+
+    def may_be_endless(self, step: Step | None) -> bool:
+        """It then matters just where its content ends."""
+        record = self._series.get(step.spot.view) if step else {}
+        return bool(record and record.get("is_endless", True))
 
     def moves_along(self, source: str, step: Step | None) -> bool:
         """Whether a link only moves along a series, with one filter at most. Gaps are then looked across.
@@ -133,10 +95,7 @@ class EndlessRule:
     def looks_empty(self, page: Page, source: Spot, prober: Prober) -> bool:
         """Whether a link of an empty page has only what such pages have, as another view of it does."""
         look = self._looks.get(source.view)
-        return (
-            look is not None
-            and gaps.traits_of(page, prober.novelty.volatility, page.links.keys()) <= look.empty
-        )
+        return look is not None and look.covers(page, prober)
 
     def observe_detail(self, step: Step | None, source: Spot, *, is_new: bool) -> None:
         """For a link of an empty page. A month that looks empty has content if one of its days has."""
@@ -154,13 +113,13 @@ class EndlessRule:
         self, page: Page, step: Step, news: News, prober: Prober, *, entered_from: int | None
     ) -> bool:
         """Returns whether the page is empty. A page with content vouches for `entered_from`."""
-        spot, neighbours = step.spot, _neighbours(page, step)
+        spot, neighbours = step.spot, neighbours_of(page, step)
         record = self._series.get(spot.view)
         if not record and not _leads_on(step, neighbours):
             return not news
-        look = self._looks.setdefault(spot.view, _Look())
-        if news and "is_endless" not in record and len(look.early) < _KEPT_PAGES:
-            look.early.append(gaps.traits_of(page, prober.novelty.volatility, neighbours.keys()))
+        look = self._looks.setdefault(spot.view, Look())
+        if news and "is_endless" not in record:
+            look.keep_early(page, neighbours.keys(), prober)
         if not record and news.has_new_words:
             return False
         look.members.append(step)
@@ -200,66 +159,16 @@ class EndlessRule:
         if record["quiet"] >= _QUIET_PAGES and view not in self._probing:
             self._probing.add(view)
             try:
-                is_endless = await self._fetch_twin(step, 1, prober)
+                is_endless = await self._looks[view].fetch_twin(step, prober, direction=1, unit=unit)
             finally:
                 self._probing.discard(view)
             with self._series.editing(view) as record:
                 record["is_endless"] = is_endless
 
-    async def _fetch_twin(
-        self, step: Step, direction: int, prober: Prober, own: Set[object] = frozenset()
-    ) -> bool:
-        """Learn what this step looks like far off. False if the series does not reach there.
-
-        A number may count days or months. The way that is right for it shows the page's `own` traits too.
-        """
-        look = self._looks.setdefault(step.spot.view, _Look())
-        look.twins += 1
-        look.signs.add(step.spot.position < 0)
-        ways = enumerate(step.far_away(direction, self._series.get(step.spot.view)["unit"]))
-        has_twin = False
-        for way, urls in islice(ways, 0 if step.spot.is_dated else look.way, None):
-            traits: set[object] = set()
-            for url in urls:
-                twin, far = await prober.fetch(url), step_in(step, url)
-                neighbours = _neighbours(twin, far) if twin and far else {}
-                if not (twin and far and _leads_away(far.spot, step.spot, neighbours.values())):
-                    break
-                traits |= gaps.traits_of(twin, prober.novelty.volatility, neighbours.keys())
-                traits.add(gaps.link_trait(url, prober.novelty.volatility))
-            else:
-                if own <= traits or not has_twin:
-                    look.empty, look.way, has_twin = look.empty | traits, way, True
-                if own <= traits or step.spot.is_dated or look.twins > _TWINS_IN_EVERY_WAY:
-                    break
-        return has_twin
-
     async def _is_empty(self, page: Page, step: Step, news: News, prober: Prober) -> bool:
-        if news.has_items and not news:
-            return True  # a list that starts over, or an event that recurs
-        look = self._looks.setdefault(step.spot.view, _Look())
-        # A link that is known, such as one to a random article, is no content of this page.
-        ignored = page.links.keys() - news.links | _neighbours(page, step).keys()
-        traits = gaps.traits_of(page, prober.novelty.volatility, ignored)
-        own = traits - look.empty
-        # The little that empty pages lack may be a quote or a counter's image that changes each time.
-        if (
-            (len(own) > 2 or any(map(gaps.is_link, own)))
-            and news.is_slight
-            and look.is_repeat_due()
-            and await prober.measure(page)
-        ):
-            return await self._is_empty(page, step, news, prober)
-        may_be_name = len(own) <= _MOST_TRAITS_OF_A_NAME and own.isdisjoint(look.content)
-        if (
-            own
-            and (may_be_name or not look.empty or (step.spot.position < 0) not in look.signs)
-            and look.twins < _MOST_TWINS
-        ):
-            _, direction = gaps.nearest_shore(self._series.get(step.spot.view)["islands"], step.spot.position)
-            await self._fetch_twin(step, direction or 1, prober, own if may_be_name else set())
-            look.content |= traits - look.empty if len(look.content) < 1000 else set()
-        return not traits - look.empty
+        look, record = self._looks.setdefault(step.spot.view, Look()), self._series.get(step.spot.view)
+        _, direction = gaps.nearest_shore(record["islands"], step.spot.position)
+        return await look.is_empty(page, step, news, prober, direction=direction or 1, unit=record["unit"])
 
     def _add_content(self, spot: Spot, position: int) -> None:
         with self._series.editing(spot.view) as record:
@@ -317,7 +226,7 @@ class EndlessRule:
 def own_step(page: Page, step: Step) -> Step:
     """A page that was reached by another number, such as a room's, may still be a day of a calendar."""
     dates = () if step.spot.is_dated else dates_of(page.url)
-    return next((one for one in dates if one.spot.grain != "year" and _neighbours(page, one)), step)
+    return next((one for one in dates if one.spot.grain != "year" and neighbours_of(page, one)), step)
 
 
 def _filters_in(step: Step) -> int:
@@ -325,23 +234,9 @@ def _filters_in(step: Step) -> int:
     return sum("#" not in pair for pair in step.spot.view.partition("?")[2].split("&") if pair)
 
 
-def _neighbours(page: Page, step: Step) -> dict[str, int]:
-    """The page's links to other steps, with their positions."""
-    steps = (
-        step_in(step, url) for url in page.links if url != step.url and abs(len(url) - len(step.url)) < 60
-    )
-    return {other.url: other.spot.position for other in steps if other}
-
-
 def _leads_on(step: Step, neighbours: dict[str, int]) -> bool:
     """Where only a year can be read, more than a number must change, or the year may be any number."""
     return any(step.spot.grain != "year" or not numbered_step(step.url, url) for url in neighbours)
-
-
-def _leads_away(far: Spot, home: Spot, neighbours: Iterable[int]) -> bool:
-    """A server may answer any number, and still link only as far as its last real page."""
-    distance = abs(far.position - home.position)
-    return any(abs(other - home.position) >= distance + (far.grain != "year") for other in neighbours)
 
 
 def _is_detail(step: Step | None, source: Spot) -> bool:

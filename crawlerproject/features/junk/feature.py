@@ -79,10 +79,10 @@ class Junk(Feature):
         ):
             return None
         page = _compared(entry.url, response, analysis, attempt.page)
-        if page and is_compared:
-            await self._learner.observe(page, parent_url, partial(self._probe, attempt))
-        elif page:
+        if page and not is_compared:
             self._learner.remember(page)
+        elif page and not self._learner.skim(page, parent_url):
+            await self._learner.observe(page, parent_url, partial(self._probe, attempt))
         return None
 
     def on_links(self, attempt: Attempt) -> None:

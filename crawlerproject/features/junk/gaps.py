@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence, Set
+from dataclasses import replace
 from itertools import pairwise
 
 from crawlerproject.features.junk.address import address_of, family_of, has_id, words_of
@@ -104,7 +105,7 @@ def link_trait(url: str, volatility: Volatility) -> object:
     kept = [
         one for at, one in enumerate(address.segments) if not (f"/{at}" in volatility.places and has_id(one))
     ]
-    address = address._replace(segments=tuple(kept))
+    address = replace(address, segments=tuple(kept))
     return frozenset((address.host, family_of(kept, is_folder=False), address.view))
 
 

@@ -19,7 +19,8 @@ from crawlerproject.core.urls.traps import repeated_part
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk.address import Address, address_of
 from crawlerproject.features.junk.controls import Controls
-from crawlerproject.features.junk.endless import EndlessRule, Probe, Prober, own_step
+from crawlerproject.features.junk.endless import EndlessRule, own_step
+from crawlerproject.features.junk.looks import Probe, Prober
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.news import News
@@ -29,6 +30,7 @@ from crawlerproject.features.junk.rows import Rows
 from crawlerproject.features.junk.rules import AUDITED, VOUCHED, LearnedRules
 from crawlerproject.features.junk.series import Spot, Step, is_size, step_in
 from crawlerproject.features.junk.sessions import SessionRule
+from crawlerproject.features.junk.skimming import Streaks
 from crawlerproject.features.junk.views import ViewRule
 
 # These have the menus' pages, to which other pages hand on their parameters.
@@ -60,7 +62,7 @@ class JunkLearner:
         self._volatile = SharedNotes(frontier.state, "volatile:")
         self._memory, self._rows = Memory(), Rows()
         self._novelties: Recent[str, Novelty] = Recent(200)
-        self._controls = Controls()
+        self._controls, self._streaks = Controls(), Streaks()
         self._captions: Recent[str, frozenset[str]] = Recent(2000)  # of empty steps, by URL
 
     def screen(self, entry: Entry, *, can_wait: bool) -> Match | None:
@@ -128,6 +130,21 @@ class JunkLearner:
     def is_offspring(self, parent_url: str | None) -> bool:
         return self._barren(parent_url) is not None
 
+    def skim(self, page: Page, parent_url: str | None) -> bool:
+        """Take a page in without judging it, if it is plainly new and no rule is at stake. False if not."""
+        address = address_of(page.url)
+        if not self._streaks.may_skim(address) or self.is_offspring(parent_url):
+            return False
+        step, novelty = self._endless.step_of(parent_url or page.url, page.url), self._novelty(address.host)
+        if self._sessions.is_watching(address.host) or self._endless.may_be_endless(step):
+            return False
+        if not novelty.skim(page):
+            return False
+        self._streaks.count(address, has_new_text=True)
+        self.rules.count_page(address.host)
+        self._mark(page.url, None)
+        return True
+
     async def observe(self, page: Page, parent_url: str | None, probe: Probe) -> None:
         """Learn from a response before its links are queued."""
 
@@ -147,6 +164,7 @@ class JunkLearner:
         is_on_trial = source is not None and self._views.is_watched(address_of(parent_url or page.url))
         if await self._may_find_volatility(page, served.url, news, plain_probe, is_on_trial=is_on_trial):
             news = novelty.judge(page)
+        self._streaks.count(address_of(served.url), has_new_text=bool(news.blocks))
         is_view = bool(source and source.is_view) or (not news and novelty.is_view(page))
         novelty.remember(page)
         self._sessions.observe(served, parent_url, news, novelty.volatility)

@@ -18,6 +18,9 @@ from crawlerproject.features.junk.series import dates_of
 from crawlerproject.features.junk.texts import LONGEST_CAPTION, Texts
 from crawlerproject.features.junk.volatility import Volatility
 
+# In characters.
+_LEAST_PROSE, _LEAST_PROSE_BLOCK = 400, 100
+
 
 class Novelty:
     """Judges the pages of one host. `volatility` may grow at any time."""
@@ -67,6 +70,16 @@ class Novelty:
                 if len(added := set(terms) - own_terms) == 1:
                     self._labels.setdefault(added.pop(), words_of(text)[:LONGEST_CAPTION])
         self._add(items)
+
+    def skim(self, page: Page) -> bool:
+        """If the page has a good deal of unknown prose, remember just its blocks and its URLs."""
+        prose = (
+            len(block) for block in page.blocks if len(block) >= _LEAST_PROSE_BLOCK and not self._has(block)
+        )
+        if sum(prose) < _LEAST_PROSE:
+            return False
+        self._add([*page.blocks, *page.links, *page.embeds])
+        return True
 
     def is_view(self, page: Page) -> bool:
         """Whether a barren page shows again what other pages have, rather than nothing but choices."""

@@ -55,6 +55,10 @@ class SessionRule:
         self._differences: Recent[tuple[str, str], int] = Recent(10_000)  # wide ones, by host and name
         self._plain_contents: Recent[int, int] = Recent(50_000)  # of pages with no parameter
 
+    def is_watching(self, host: str) -> bool:
+        """Whether some place has had a copy, so that each page may count for it or against it."""
+        return bool(self._hosts.get(host))
+
     def is_at_stake(self, address: Address) -> bool:
         """Whether anything new in this page would count against a place that has only had copies."""
         tallies = self._hosts.get(address.host)

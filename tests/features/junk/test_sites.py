@@ -136,6 +136,18 @@ def test_copies_under_keys_that_do_not_spread_are_all_fetched(tmp_path):
     assert len(Simulation(reply, tmp_path, 2000).run().bodies) == 1 + 40 * 4
 
 
+def test_a_trap_ends_although_the_articles_before_it_were_only_skimmed(tmp_path):
+    def reply(path, tick):
+        number = int(path.removeprefix("/").removeprefix("p/") or 0)
+        text = (
+            "".join(f"<p>{sites.prose((number, line))}" for line in range(4)) if number < 100 else "<p>Empty"
+        )
+        return f'{text}<p><a href="/p/{number + 1}">Next</a>'
+
+    crawl = Simulation(reply, tmp_path, 2000).run()
+    assert "/p/99" in crawl.bodies and len(crawl.requests) <= 200
+
+
 def register(path, tick):
     """A list with sorts and filters that shows all there is of each item, apart from one item's history."""
     path, _, query = path.partition("?")

@@ -1,0 +1,126 @@
+"""What an empty step of a series looks like. Its twin shows that: the same step, absurdly far off."""
+
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable, Set
+from itertools import islice
+from typing import NamedTuple
+
+from crawlerproject.features.junk import gaps
+from crawlerproject.features.junk.controls import Measure
+from crawlerproject.features.junk.news import News
+from crawlerproject.features.junk.novelty import Novelty
+from crawlerproject.features.junk.page import Page
+from crawlerproject.features.junk.series import Spot, Step, step_in
+
+# Gives the page at a URL that no link named, or None.
+Probe = Callable[[str], Awaitable[Page | None]]
+
+# A month's name or a weekday is a few traits. To see whether it is one, its twin is fetched.
+_MOST_TRAITS_OF_A_NAME, _MOST_TWINS, _TWINS_IN_EVERY_WAY = 8, 60, 4
+_KEPT_PAGES, _KEPT_STEPS, _MOST_CONTENT_TRAITS = 24, 400, 1000
+
+
+class Prober(NamedTuple):
+    """What it takes to fetch and read other steps of a host's series."""
+
+    fetch: Probe
+    measure: Measure
+    novelty: Novelty
+
+
+class Look:
+    """What the empty pages of one series have, and what only pages with content do."""
+
+    def __init__(self) -> None:
+        self.members: deque[Step] = deque(maxlen=_KEPT_STEPS)
+        self._empty: set[object] = set()
+        self._content: set[object] = set()
+        self._early: list[set[object]] = []  # of its first pages, before an empty one was known
+        self._twins = self._doubts = 0
+        self._signs: set[bool] = set()  # of the twins' positions, since negative ones may look different
+        self._way = 0  # which of the ways to a far step has worked
+
+    def keep_early(self, page: Page, neighbours: Set[str], prober: Prober) -> None:
+        if len(self._early) < _KEPT_PAGES:
+            self._early.append(gaps.traits_of(page, prober.novelty.volatility, neighbours))
+
+    def has_early_content(self) -> bool:
+        """By a link or a file, or by more words than a month's name accounts for."""
+        owns = [traits - self._empty for traits in self._early if self._empty]
+        return any(len(own) > _MOST_TRAITS_OF_A_NAME or any(map(gaps.is_link, own)) for own in owns)
+
+    def covers(self, page: Page, prober: Prober) -> bool:
+        """Whether another page has only what empty steps have, apart from its links."""
+        return gaps.traits_of(page, prober.novelty.volatility, page.links.keys()) <= self._empty
+
+    async def is_empty(
+        self, page: Page, step: Step, news: News, prober: Prober, *, direction: int, unit: int
+    ) -> bool:
+        if news.has_items and not news:
+            return True  # a list that starts over, or an event that recurs
+        # A link that is known, such as one to a random article, is no content of this page.
+        ignored = page.links.keys() - news.links | neighbours_of(page, step).keys()
+        traits = gaps.traits_of(page, prober.novelty.volatility, ignored)
+        own = traits - self._empty
+        # The little that empty pages lack may be a quote or a counter's image that changes each time.
+        may_be_volatile = (len(own) > 2 or any(map(gaps.is_link, own))) and news.is_slight
+        if may_be_volatile and self._is_repeat_due() and await prober.measure(page):
+            return await self.is_empty(page, step, news, prober, direction=direction, unit=unit)
+        name = own if len(own) <= _MOST_TRAITS_OF_A_NAME and own.isdisjoint(self._content) else set()
+        is_first = not self._empty or (step.spot.position < 0) not in self._signs
+        if own and (name or is_first) and self._twins < _MOST_TWINS:
+            await self.fetch_twin(step, prober, direction=direction, unit=unit, name=name)
+            if len(self._content) < _MOST_CONTENT_TRAITS:
+                self._content |= traits - self._empty
+        return traits <= self._empty
+
+    async def fetch_twin(
+        self, step: Step, prober: Prober, *, direction: int, unit: int, name: Set[object] = frozenset()
+    ) -> bool:
+        """False if the series does not reach so far.
+
+        A number may count days or months. The way that is right for it leads to a twin of the same `name`.
+        """
+        self._twins += 1
+        self._signs.add(step.spot.position < 0)
+        ways, has_twin = enumerate(step.far_away(direction, unit)), False
+        for way, urls in islice(ways, 0 if step.spot.is_dated else self._way, None):
+            if (traits := await _traits_far_off(step, urls, prober)) is None:
+                continue
+            if name <= traits or not has_twin:
+                self._empty, self._way, has_twin = self._empty | traits, way, True
+            if name <= traits or step.spot.is_dated or self._twins > _TWINS_IN_EVERY_WAY:
+                break
+        return has_twin
+
+    def _is_repeat_due(self) -> bool:
+        """At the 2nd, 4th, 8th doubt and so on, so that a series with real content costs few repeats."""
+        self._doubts += 1
+        return self._doubts > 1 and self._doubts.bit_count() == 1
+
+
+def neighbours_of(page: Page, step: Step) -> dict[str, int]:
+    """The page's links to other steps, with their positions."""
+    steps = (
+        step_in(step, url) for url in page.links if url != step.url and abs(len(url) - len(step.url)) < 60
+    )
+    return {other.url: other.spot.position for other in steps if other}
+
+
+async def _traits_far_off(step: Step, urls: list[str], prober: Prober) -> set[object] | None:
+    """None unless each of these is a step that links further on."""
+    traits: set[object] = set()
+    for url in urls:
+        twin, far = await prober.fetch(url), step_in(step, url)
+        neighbours = neighbours_of(twin, far) if twin and far else {}
+        if not (twin and far and _leads_away(far.spot, step.spot, neighbours.values())):
+            return None
+        traits |= gaps.traits_of(twin, prober.novelty.volatility, neighbours.keys())
+        traits.add(gaps.link_trait(url, prober.novelty.volatility))
+    return traits
+
+
+def _leads_away(far: Spot, home: Spot, neighbours: Iterable[int]) -> bool:
+    """A server may answer any number, and still link only as far as its last real page."""
+    distance = abs(far.position - home.position)
+    return any(abs(other - home.position) >= distance + (far.grain != "year") for other in neighbours)
