@@ -45,7 +45,7 @@ class Wall(Enum):
     NOTICE = "a notice in place of the page"
 
 
-def folder_of(url: str) -> str:
+def folder_or_script_of(url: str) -> str:
     """The same for pages that stand side by side, or differ only in their query."""
     path, has_query, _ = address_of(url).partition("?")
     return path if has_query else path.rpartition("/")[0]
@@ -80,7 +80,7 @@ class Candidate(PageWords):
 
     @cached_property
     def folder(self) -> str:
-        return folder_of(self.asked_url)
+        return folder_or_script_of(self.asked_url)
 
     @cached_property
     def names(self) -> set[str]:

@@ -23,7 +23,7 @@ from crawlerproject.features.trouble.wall_signs import (
     Candidate,
     Surroundings,
     Wall,
-    folder_of,
+    folder_or_script_of,
     is_doubtful,
     wall_in,
 )
@@ -95,7 +95,7 @@ class Walls(Feature):
         origin = self._origins[name] = self._origins.get(name) or _Origin()
         if len(parsed.links) <= _MOST_KEPT_LINKS or entry.flags & Flag.START:
             self._links.add(entry.url, parsed.links)
-        folder = folder_of(entry.url) if origin.saved else ""
+        folder = folder_or_script_of(entry.url) if origin.saved else ""
         is_sibling = origin.site.knows_little_of(folder) and any(one.folder == folder for one in origin.saved)
         is_watched = origin.site.is_learning or is_sibling or entry.key in origin.doubted
         if not is_watched and (parsed.words or 0) > MAX_SHORT_PAGE_WORDS:
