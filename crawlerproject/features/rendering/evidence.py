@@ -98,9 +98,13 @@ class Evidence:
         """
         template = template_of(signs)
         if self._pages_due(template) > 0:
-            if self.is_gaining:
+            if self.is_proved(signs):
                 return Choice.RENDER
-            return Choice.WAIT if template in map(template_of, running) else Choice.SAMPLE
+            # The next result may take a gain back, so their number at a time only doubles.
+            most = max(1, self.rendered.get(template, 0)) if self.is_gaining else 1
+            return Choice.SAMPLE if [*map(template_of, running)].count(template) < most else Choice.WAIT
+        if self.is_gaining:
+            running = [one for one in running if template_of(one) not in self.gains]
         if is_large and running and not self.dry:
             return Choice.WAIT  # the result may spare it
         hooks = [hook for hook in signs.hooks if hook not in self.tried and (not is_large or is_named(hook))]

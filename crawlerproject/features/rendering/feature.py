@@ -202,7 +202,7 @@ class Rendering(Feature):
         if snapshot is not None:
             rendered_markup = self._tracker.masker.mask_scripted(response.url, snapshot.markup)
             after = await self.crawl.parser.parse_rendered(rendered_markup, before, response)
-            if isinstance(after, ParsedPage) and gains.shows_more(after, before):
+            if isinstance(after, ParsedPage) and gains.shows_more(after, before, snapshot.dates):
                 chosen = after
         is_empty = chosen.text_length(SHORT_TEXT) < SHORT_TEXT
         if is_empty and (retry := self._retry(attempt, visit)):

@@ -22,11 +22,17 @@ _CACHE_BUSTER = re.compile(r"(?<=[?&=])(?:1\d{9}(?:\d{3})?|0\.\d{8,})(?=&|$)")
 _SENTENCE = re.compile(r"""["'`>]((?:\w[^"'`<>\n=;(){} ]{0,30}+ |[^\0-\x7f]|\\u)[^"'`<>\n=;{}]{8,200}+)""")
 
 
-def shows_more(rendered: ParsedPage, served: ParsedPage) -> bool:
-    """False if scripts took text away, as a failed one may. A short served text is only a placeholder."""
+def shows_more(rendered: ParsedPage, served: ParsedPage, dates: Iterable[str] = ()) -> bool:
+    """False if scripts took text away, as a failed one may. A short served text is only a placeholder.
+
+    So is a short one in whose place they put something new, as a price may follow "Loading the price".
+    """
     before = served.text_length(MAX_COMPARED_CHARS)
     enough = before if before >= SHORT_TEXT else min(before, 1)
-    return rendered.text_length(enough) >= enough
+    length = rendered.text_length(enough)
+    if length >= enough or length < max(enough - SHORT_TEXT, enough / 2):
+        return length >= enough
+    return bool(without_dates(added_text(served, rendered), dates))
 
 
 def added_text(served: ParsedPage, rendered: ParsedPage) -> list[Words]:

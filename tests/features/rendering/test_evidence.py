@@ -113,6 +113,14 @@ def test_pages_wait_only_for_a_sample_that_is_the_first_with_their_hooks():
     assert evidence.choose(product, [article, product]) == Choice.WAIT
 
 
+def test_a_template_that_gains_gets_more_tabs_as_its_gains_hold():
+    evidence, page, most = Evidence(), signs("a"), []
+    for number in range(5):
+        evidence.learn(page, Sample([number]))
+        most.append(sum(evidence.choose(page, [page] * count) != Choice.WAIT for count in range(8)))
+    assert most == [1, 2, 3, 4, 8]
+
+
 def test_a_large_page_is_a_sample_only_for_a_hook_that_its_scripts_name():
     evidence = Evidence()
     assert evidence.choose(signs("a"), is_large=True) == Choice.SAMPLE

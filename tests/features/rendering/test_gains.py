@@ -72,3 +72,13 @@ def test_text_that_is_held_back(data, script, holds_back):
 def test_a_date_that_scripts_spell_out_is_no_added_text():
     text = [("3", "days", "ago"), ("a", "review", "3", "days", "ago")]
     assert gains.without_dates(text, ["3 days ago"]) == text[1:]
+
+
+@pytest.mark.parametrize(
+    ("kept", "shown", "is_better"),
+    [(20, "19.90 €", True), (20, "", False), (20, "3 days ago", False), (10, "Application error", False)],
+)
+def test_a_short_text_may_replace_a_longer_placeholder(kept, shown, is_better):
+    line = "<p>The kettle is made of copper."
+    served = parsed(f"{line * 20}<p>Please wait while the price is loading")
+    assert gains.shows_more(parsed(f"{line * kept}<p>{shown}"), served, ["3 days ago"]) == is_better
