@@ -99,7 +99,9 @@ class JunkLearner:
         rule = f"repeats {parent.family}"
         if repeated_part(split_url(url)) is None or self.rules.refutations(parent.host, rule):
             return None
-        return Match(rule, "a part of the URL repeats, and the page before it had nothing new")
+        return Match(
+            rule, "a part of the URL repeats, and the page before it had nothing new", may_descend=True
+        )
 
     def _step_to(self, url: str, parent_url: str, source: _Barren | None) -> tuple[Step | None, bool]:
         """The link as a step, and whether it is off the axis. On a map, each row would be another series."""

@@ -8,4 +8,4 @@ class Match(NamedTuple):
 
     rule: str
     evidence: str | None = None
-    is_of_views: bool = False  # its audit looks below the samples
+    may_descend: bool = False  # its audit looks below the samples

@@ -97,7 +97,7 @@ class LearnedRules:
         pages = max(known.get("pages", 0), self._pages.get(entry.host) or 0)
         if (evidence, pages) != (known.get("evidence"), known.get("pages")):
             with self._records.editing(name) as record:
-                record.update(evidence=evidence, pages=pages, is_of_views=match.is_of_views)
+                record.update(evidence=evidence, pages=pages, may_descend=match.may_descend)
         if known.get("evidence") != evidence:
             put_evidence(self._frontier.state, rule, f"{evidence}; not audited yet")
 
@@ -116,7 +116,7 @@ class LearnedRules:
                 return
             if links is None:
                 record["has_found"] = True
-            elif record.get("is_of_views"):
+            elif record.get("may_descend"):
                 descent = record.setdefault("descent", {})
                 shuffled = random.Random(self._config.stored.id).sample(links, len(links))
                 for key in map(key_of, descents.count_page(descent, depth, shuffled, is_view=is_view)):

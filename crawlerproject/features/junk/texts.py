@@ -10,7 +10,6 @@ from collections.abc import Hashable, Set
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import partial
-from itertools import pairwise
 
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk.address import Address, Place, address_of, words_of
@@ -200,9 +199,9 @@ def _has_number(words: list[str]) -> bool:
 
 
 def _phrases_of(caption: list[str]) -> list[Hashable]:
-    """Captions follow a few formulas, so other captions had the same pairs of words. Prose does not."""
-    words = (word for word in caption if not word[0].isdigit())
-    return [("caption", pair) for pair in pairwise(["", *words])]
+    """Captions follow a few formulas, so other captions had the same runs of words. Prose does not."""
+    words = ["", "", *(word for word in caption if not word[0].isdigit())]
+    return [("caption", *run) for run in zip(words, words[1:], words[2:], strict=False)]
 
 
 def _count_in(words: list[str]) -> tuple[tuple[str, ...], int] | None:

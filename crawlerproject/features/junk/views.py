@@ -133,7 +133,9 @@ class ViewRule:
             and is_tried(family, address.view, address.parts.difference(carried), least)
             and breeding["pages"] >= _LEAST_PAGES * _PATIENCE ** self._rules.refutations(address.host, rule)
         ):
-            return Match(rule, f"{breeding['pages']:,} such views showed only what was known", True)
+            return Match(
+                rule, f"{breeding['pages']:,} such views showed only what was known", may_descend=True
+            )
         return Match(rule) if self.is_watched(parent) else None
 
     def screen_step(self, url: str) -> Match | None:
