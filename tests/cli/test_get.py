@@ -44,7 +44,7 @@ def test_a_redirect_with_a_cookie_and_a_packed_body(serve):
     packed = Reply(gzip.compress((STORY + SCRIPT).encode()), headers={"Content-Encoding": "gzip"})
     site = serve({"/": redirect("/story", **{"Set-Cookie": "seen=1"}), "/story": packed})
     assert prose(11) in read(site, user_agent="Reader/1")[0]
-    assert [hit.path for hit in site.hits] == ["/robots.txt", "/", "/story"]
+    assert [hit.path for hit in site.hits] == ["/robots.txt", "/", "/story", "/a.js"]
     assert (site.hits[2].headers["Cookie"], site.hits[2].headers["User-Agent"]) == ("seen=1", "Reader/1")
 
 
@@ -56,6 +56,14 @@ def test_no_page_is_requested_unless_robots_txt_plainly_allows_it(serve, robots)
     site = serve({"/robots.txt": robots, "/": STORY})
     text, page = read(site)
     assert (text, site.paths, list(page.downloaded)) == (None, [], [site.url("/robots.txt")])
+
+
+@pytest.mark.parametrize(
+    ("code", "is_plain"), [("$('#banner').load(url)", False), ("$('#menu').hide()", True)]
+)
+def test_a_script_that_names_an_empty_container_calls_for_the_crawl(serve, code, is_plain):
+    site = serve({"/": STORY + SCRIPT, "/a.js": Reply(code, type="text/javascript")})
+    assert (read(site)[0] is not None) == is_plain
 
 
 def test_the_target_of_a_redirect_needs_leave_too(serve):
@@ -78,7 +86,8 @@ def test_a_redirect_to_another_host_is_left_to_the_crawl(serve):
         Reply("<p>Come back in an hour.", headers={"Retry-After": "3600"}),
         Reply(STORY, type="text/plain"),
         f"<meta http-equiv=refresh content='0; url=/new'>{STORY}",
-        f"<p>{prose(1)}{SCRIPT}",
+        f"<p>{prose(1)}<script src=/a.js></script>",
+        f"{STORY}<div class=more></div><script>fetch('/reviews')</script>",
         f"{STORY}<div id=app></div><script src=/a.js></script>",
         "<img src=/a.png>",
         redirect("/"),

@@ -11,6 +11,7 @@ from contextlib import closing
 from typing import Any
 
 from crawlerproject.core.extract.pool.pages import PageRequest, read_page
+from crawlerproject.core.extract.script_signs import inline_scripts, loads_content
 from crawlerproject.core.extract.text.layout import text_size
 from crawlerproject.core.model.attempt import Analysis
 from crawlerproject.core.model.entry import Entry, Flag
@@ -18,11 +19,13 @@ from crawlerproject.core.model.exchange import Exchange
 from crawlerproject.core.model.links import Need
 from crawlerproject.core.model.page import ParsedPage
 from crawlerproject.core.options import Options
+from crawlerproject.core.urls.media import suffix_of
 from crawlerproject.core.urls.normal import origin_of, split_url
 from crawlerproject.core.urls.robots import RobotsRules
 from crawlerproject.core.wire.identity import identity_headers
 from crawlerproject.crawling.responses import process_response
 from crawlerproject.download.direct import DirectClient, NotDirect
+from crawlerproject.features.rendering.gains import names_any
 from crawlerproject.features.trouble.response import SeenResponse
 from crawlerproject.features.trouble.symptoms import symptom_of_wall
 from crawlerproject.features.trouble.wall_signs import Candidate, Surroundings, wall_in
@@ -31,7 +34,7 @@ _KNOWN_OPTIONS = frozenset({"url", "text", "text_format", "user_agent", "timeout
 # With no login, no route, and no escape that libcurl would respell.
 _PLAIN_URL = re.compile(r"https?://[^/@]+/(?:[^#%]|%[0-9A-F]{2})*")
 _LINK_DESTINATION = re.compile(r"\]\(\S+")
-_MOST_REDIRECTS = 3
+_MOST_REDIRECTS, _MOST_SCRIPTS = 3, 12
 # A page that is served with this much main text is not one that its scripts make.
 _LEAST_STATIC_TEXT = 1_000
 
@@ -106,11 +109,31 @@ class PlainPage:
         if wall_in(Candidate(entry, page, response.headers, lambda _: []), Surroundings(), has_twin=False):
             return None
         need = page.script_signs.need if page.script_signs and options.render == "auto" else Need.NONE
-        if need >= Need.LIKELY:
+        if need >= Need.LIKELY or (need == Need.POSSIBLE and self._may_be_filled(page, response)):
             return None
         text: str = next(steps).text
         is_enough = need == Need.NONE or text_size(_LINK_DESTINATION.sub("", text)) >= _LEAST_STATIC_TEXT
         return text if is_enough and text.strip() else None
+
+    def _may_be_filled(self, page: ParsedPage, response: Exchange) -> bool:
+        """Whether a script in the page loads something, or one of its site names an empty container."""
+        assert page.script_signs is not None
+        boxes, inline = page.script_signs.boxes, list(inline_scripts(response.content.read()))
+        if any(loads_content(code) or names_any(code, boxes) for code in inline):
+            return True
+        files = (link.url for link in page.links if boxes and link.kind == "embed")
+        scripts = {url: None for url in files if _is_script(url) and _is_beside(url, response.url)}
+        if len(scripts) > _MOST_SCRIPTS:
+            return True
+        for url in scripts:
+            script = self._get(url) if self._may_request(url) else None
+            if script is None or script.status not in (200, 404) or names_any(script.content.read(), boxes):
+                return True
+        return False
+
+
+def _is_script(url: str) -> bool:
+    return suffix_of(split_url(url).path) in ("js", "mjs")
 
 
 def _is_beside(target: str, url: str) -> bool:

@@ -114,6 +114,10 @@ def inline_scripts(markup: bytes) -> Iterator[bytes]:
     return (element.partition(b">")[2] for element in _script_elements(markup))
 
 
+def loads_content(code: bytes) -> bool:
+    return _LOADS_CONTENT.search(code) is not None
+
+
 def _script_elements(markup: bytes) -> Iterator[bytes]:
     position = 0
     opening, closing = (b"<script", b"</script") if b"<script" in markup else (b"<SCRIPT", b"</SCRIPT")

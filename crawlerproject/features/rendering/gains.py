@@ -103,7 +103,7 @@ def holds_text_back(rendered: ParsedPage, data: Iterable[bytes], scripts: Iterab
     boxes = rendered.script_signs.boxes if rendered.script_signs else ()
     shown = {word for block in _blocks(rendered) for word in block}
     return any(_unshown_chars(body, shown) for body in data) or any(
-        _names_any(code, boxes) and _unshown_chars(code, shown) > len(code) * _LEAST_SHARE_OF_TEXT
+        names_any(code, boxes) and _unshown_chars(code, shown) > len(code) * _LEAST_SHARE_OF_TEXT
         for code in scripts
     )
 
@@ -121,7 +121,7 @@ def speaks_of(code: bytes, name: str) -> bool:
     return re.search(rb"""%b(?:(?<=["'`#.=]%b)|\.\w)""" % (word, word), code) is not None
 
 
-def _names_any(code: bytes, boxes: Collection[str]) -> bool:
+def names_any(code: bytes, boxes: Collection[str]) -> bool:
     """As a string, in a selector, or as the global variable that an id makes."""
     present = (re.escape(name) for box in boxes if (name := box.encode(errors="replace")) in code)
     return any(
