@@ -9,6 +9,7 @@ import statistics
 from collections.abc import Sequence
 
 from crawlerproject.core.policy.shared_notes import Record
+from crawlerproject.features.junk.address import address_of
 
 _DEEPEST = 10
 # At each depth, this many pages each lead on to this many of their links. One alone might be a dead end.
@@ -20,10 +21,11 @@ def count_page(descent: Record, depth: int, links: Sequence[str], *, is_view: bo
     """For a barren page of an audit, with its unknown links in random order. Returns those to fetch."""
     if depth == 0:
         descent["lead"] = descent.get("lead", 0) + (-1 if is_view else 1)
-    if is_view or not links:
+    # A list with filters links to views of many kinds. With one kind, it may be a level of a tree.
+    if not links or (is_view and len({address_of(url).view for url in links}) > 1):
         return ()
     widths = descent.setdefault("widths", {}).setdefault(str(depth), [])
-    if len(widths) == _PAGES_OF_A_LEVEL:
+    if len(widths) >= (1 if is_view else _PAGES_OF_A_LEVEL):
         return ()
     widths.append(len(links))
     return links[:_LINKS_OF_A_PAGE] if depth < _DEEPEST else ()

@@ -173,13 +173,14 @@ class JunkLearner:
         if novelty.has_queries and not address_of(served.url).pairs:
             self._sessions.note_plain(served, novelty.volatility)
         self._views.notice_filters(address, news.offspring)
-        parent_url = self._plain_url(parent_url or page.url)
-        barren = await self._follow_breeding(page, parent_url, source, news, plain_probe)
+        plain_parent = self._plain_url(parent_url or page.url)
+        barren = await self._follow_breeding(page, plain_parent, source, news, plain_probe)
+        is_new = bool(news) and not barren
         if self._is_audited(served.url):
-            unknown = set(news.offspring)
-            links = [url for url in served.links if self._sessions.plain(url) in unknown]
-            is_new = bool(news) and not barren
-            self.rules.count_audited(served.url, None if is_new else links, is_view=is_view)
+            links = None if is_new else self._as_served(news.offspring, served)
+            self.rules.count_audited(served.url, links, is_view=is_view)
+        elif is_new and parent_url and source and not source.is_view and self._is_audited(parent_url):
+            self.rules.count_audited(parent_url, None, is_view=False)  # it was the way to this page
         if barren and barren.spot:
             self._captions[served.url] = novelty.caption_of(page)
         self._mark(served.url, barren._replace(is_view=is_view) if barren and page.links else None)
@@ -241,6 +242,11 @@ class JunkLearner:
         else:
             children = max(len(links) - steps, 2 * own.has_size)  # sizes are never a list with a gap
             self._views.observe(address, address_of(parent_url), is_new=is_new, children=children)
+
+    def _as_served(self, links: Iterable[str], served: Page) -> list[str]:
+        """With their sessions again, as they are queued."""
+        plain = set(links)
+        return [url for url in served.links if self._sessions.plain(url) in plain]
 
     def _plain_url(self, url: str) -> str:
         """Without the parameters that are known, or were found, to change nothing."""

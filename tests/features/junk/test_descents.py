@@ -42,6 +42,15 @@ def test_a_finite_tree_is_fetched_whole(tmp_path, spelling, levels, width, share
     assert crawl.bodies.keys() == pages.keys()
 
 
+def test_a_tree_whose_levels_show_known_items_is_fetched_whole(tmp_path):
+    pages = finder(SPELLINGS["one value"], 6, ["ash", "elm"], 1)
+    for path in pages:
+        offers = random.Random(path).sample(range(8), 4)
+        pages[path] += "".join(f'<p><a href="/item/{number}">Offer {number}</a>' for number in offers)
+    crawl = Simulation(lambda path, tick: pages.get(path) or prose(path), tmp_path, 2000).run()
+    assert pages.keys() <= crawl.bodies.keys()
+
+
 @pytest.mark.parametrize("form", ["/m/{:x}a0", "/m?door={:x}a0", "/m/{}"])
 def test_an_endless_tree_ends(tmp_path, form):
     def reply(path, tick):
