@@ -144,8 +144,9 @@ class Texts:
         unknown, has_echo = [word for word in rest if not self._has(word)], len(rest) < len(words)
         if words and not unknown and (may_recombine or (has_echo and self._has_words(rest, words))):
             return _Kind.KNOWN
-        is_long = len(set(words)) >= LEAST_WORDS_OF_A_ROW
-        if is_long and not unknown and self._rows.share(self._host, words) >= _SURE_SHARE_OF_A_ROW:
+        # Alone it must look like a record, since a sentence may happen to use only the words of some row.
+        is_record = len(set(words)) >= LEAST_WORDS_OF_A_ROW and _has_number(words)
+        if is_record and not unknown and self._rows.share(self._host, words) >= _SURE_SHARE_OF_A_ROW:
             return _Kind.ROW
         if not all(map(_COUNT.fullmatch, unknown)):
             return _Kind.NEW
