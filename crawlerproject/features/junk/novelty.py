@@ -148,7 +148,7 @@ class Novelty:
                 news.link_places |= places
             elif address.host == own.host:
                 news.offspring.append(url)
-        return menu
+        return menu | {text for url, text in page.other_texts if page.links[url] in menu}
 
 
 def _echo_of(page: Page) -> set[str]:
