@@ -69,7 +69,7 @@ bench: .venv/.installed-dev .venv-replay/.installed bench-programs
 # The real programs that the benchmark `dynamic-sites` crawls.
 bench-programs: test-programs .venv-trac/.installed .venv-programs/.installed $(GITEA)
 	@sh scripts/install-programs.sh chromium fossil cgit gitweb libcgi-pm-perl \
-		php-sqlite3 php-intl php-mbstring mediawiki php-mysql \
+		php-sqlite3 php-intl php-mbstring mediawiki php-mysql shaarli \
 		mariadb-server-core mariadb-client-core wordpress wordpress-theme-twentytwentyone wordpress-theme-twentytwentythree
 
 .venv/.installed: requirements.txt pyproject.toml

@@ -9,6 +9,7 @@ from crawlerproject.features.actions.shapes import LinkShapes, Shape, take_apart
 
 # A page's links: each URL with its text.
 PageLinks = Mapping[str, str]
+_LEAST_VIEWS = 3
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -40,6 +41,20 @@ def has_vanished(url: str, shape: Shape, before: Collection[str], after: Collect
     """Whether the link alone has left its page. A list of random picks would have lost others too."""
     siblings = siblings_of(url, shape, before)
     return url in before and url not in after and bool(siblings) and siblings <= set(after)
+
+
+def is_view_of_list(
+    url: str, page_url: str, shape: Shape, before: Collection[str], shown: Collection[str]
+) -> bool:
+    """Whether a response, with the links `shown`, is its page's list again, from which no row has gone.
+
+    A filter brings links to further views, and an action takes its own link away. The same links as before
+    prove nothing, since the list may have been made before the action ran.
+    """
+    path, siblings = split_url(url).path, siblings_of(url, shape, before)
+    views = sum(split_url(link).path == path for link in shown if link not in before)
+    is_list = path == split_url(page_url).path and 2 * len(shown) >= len(before) and views >= _LEAST_VIEWS
+    return is_list and bool(siblings) and (url in shown or siblings.isdisjoint(shown))
 
 
 def shape_to_hold(

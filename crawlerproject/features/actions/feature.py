@@ -108,7 +108,9 @@ class ActionGuard(Feature):
             pages = filter(None, (trial.page_url, target))
             shape = evidence.shape_to_hold(trial.url, trial.shapes, trial.links, pages, tried, target)
         is_checked = trial.needs_check and response.status < 400 and shape != trial.shapes.wide
-        if is_checked and await self._has_changed_page(trial, attempt):
+        shown = {link.url for link in links if link.kind == "link"}
+        is_view = evidence.is_view_of_list(trial.url, trial.page_url, trial.shapes.wide, trial.links, shown)
+        if is_checked and not is_view and await self._has_changed_page(trial, attempt):
             shape = trial.shapes.wide
         with self._notes.editing(take_apart(entry.url).layout) as record:
             record.pop("sent", None)

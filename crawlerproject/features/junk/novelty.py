@@ -159,6 +159,8 @@ def _echo_of(page: Page) -> set[str]:
 
 def _shares_filters(link: Address, own: Address) -> bool:
     """As /shop/red/large does with /shop/red, in either direction."""
+    if own.pairs and not link.pairs and len(link.segments) > len(own.segments):
+        return False  # it drops the query, as the link to a row does
     theirs, ours = set(link.segments), set(own.segments)
     return bool(theirs) and len(theirs ^ ours) <= 2 and not any(map(str.isdigit, theirs - ours))
 

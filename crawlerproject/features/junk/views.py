@@ -24,7 +24,7 @@ _RUN_OF_STEPS, _RUN_OF_A_TREE = 5000, 200
 _GUESS_AFTER = _LEAST_FILTERS = 3
 # A parameter that is handed on through this many families is judged once for the whole host.
 _LEAST_FAMILIES = 3
-_MOST_TALLIES = 500
+_MOST_TALLIES, _MANY_LINKS = 500, 5
 
 
 def least_run(breeding: Record) -> int | None:
@@ -40,7 +40,12 @@ def count_children(breeding: Record, children: int) -> None:
     """For a barren page, with the number of its unknown links."""
     pages = breeding["pages"] = breeding.get("pages", 0) + 1
     breeding["children"] = breeding.get("children", 0) + children
-    if pages >= _LEAST_PAGES and 2 * breeding["children"] >= 3 * pages:
+    # The latest count by themselves too, since many items with no links may have come before them.
+    latest = breeding["latest"] = [
+        *breeding.get("latest", ())[1 - _LEAST_PAGES :],
+        min(children, _MANY_LINKS),
+    ]
+    if pages >= _LEAST_PAGES and (2 * breeding["children"] >= 3 * pages or sum(latest) >= 2 * _LEAST_PAGES):
         breeding["has_multiplied"] = True
 
 

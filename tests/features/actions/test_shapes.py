@@ -2,7 +2,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawlerproject.features.actions.evidence import Tried, has_vanished, is_respelling, shape_to_hold
+from crawlerproject.features.actions.evidence import (
+    Tried,
+    has_vanished,
+    is_respelling,
+    is_view_of_list,
+    shape_to_hold,
+)
 from crawlerproject.features.actions.shapes import is_of_known_kind, shapes_of
 
 NAMES = "apple pear plum fig lime kiwi".split()
@@ -76,6 +82,17 @@ def test_only_a_link_that_leaves_alone_has_vanished():
     assert not has_vanished(before[0], shape, before, before)
     assert not has_vanished(before[0], shape, before, before[2:])
     assert not has_vanished(before[0], shape, before[:1], [])
+
+
+def test_a_list_that_comes_back_as_a_view_needs_no_second_look():
+    page, before = "http://h/l", rows("/l?x={n}")
+    url, shape = before[0], shapes_of(before[0], page, before).wide
+    further = rows("/l?x=1&y={n}")
+    assert is_view_of_list(url, page, shape, before, further)
+    assert is_view_of_list(url, page, shape, before, before + further)
+    for shown in (before, before[1:], before[1:] + further, [page]):
+        assert not is_view_of_list(url, page, shape, before, shown)
+    assert not is_view_of_list(url, "http://h/other", shape, before, further)
 
 
 def test_a_respelling_drops_nothing():

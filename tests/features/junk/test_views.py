@@ -58,6 +58,13 @@ def test_only_what_breeds_is_cut(pages, children, run):
     assert least_run(breeding) == run
 
 
+def test_many_items_before_them_do_not_hide_that_views_breed():
+    breeding = {}
+    for children in [0] * 500 + [30] * 10:
+        count_children(breeding, children)
+    assert least_run(breeding) == 4
+
+
 @pytest.mark.parametrize(
     ("own", "linked", "expected"),
     [

@@ -12,6 +12,7 @@ from tests.support.software.gitea import Gitea
 from tests.support.software.mediawiki import MediaWiki
 from tests.support.software.mercurial import Mercurial
 from tests.support.software.roundup import Roundup
+from tests.support.software.shaarli import Shaarli
 from tests.support.software.trac import Trac
 from tests.support.software.wordpress import WordPress
 
@@ -29,4 +30,5 @@ PROGRAMS = {
     "roundup": Roundup,
     "mercurial": Mercurial,
     "django-admin": DjangoAdmin,
+    "shaarli": Shaarli,
 }
