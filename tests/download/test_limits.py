@@ -13,7 +13,7 @@ from scrapy.exceptions import DownloadCancelledError, DownloadTimeoutError
 from crawlerproject.core.utils import bounds
 from crawlerproject.download.context import DownloadContext
 from crawlerproject.download.errors import StorageError
-from tests.support.site import Raw, Reply
+from tests.support.site import Raw, Reply, wait_until
 
 MIB = bounds.MIB
 heads = pytest.mark.parametrize(
@@ -167,7 +167,7 @@ def test_a_large_body_lives_only_on_disk(get, serve, tmp_path):
     assert result.exchange.content.path.stat().st_size == 48 * MIB
     assert len(list(tmp_path.iterdir())) == 3
     del result
-    assert not list(tmp_path.iterdir())
+    wait_until(lambda: not list(tmp_path.iterdir()))  # the thread that decoded it lets go a moment later
 
 
 def test_a_body_that_cannot_be_stored(get, serve, tmp_path):

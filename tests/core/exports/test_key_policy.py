@@ -17,7 +17,7 @@ def test_a_link_counts_for_the_url_with_its_key(serve, crawl, tmp_path, monkeypa
         }
     )
     out = crawl(site.url(), outputs="sitemap,files,content", text="all", deny="from=")
-    monkeypatch.setattr(UrlKeyPolicy, "key", lambda self, url: url.removesuffix("?from=a"))
+    monkeypatch.setattr(UrlKeyPolicy, "_key", lambda self, url: url.removesuffix("?from=a"))
     with sources(out) as opened:
         [(_, db)] = opened
         write_tables(opened, db, out.path, with_site_map=True)

@@ -147,7 +147,8 @@ def test_a_repeated_segment_is_cut_only_below_a_page_with_nothing_new(serve, cra
     loop = {"/loop/" + "img/" * n: page("img/", text="The same words again") for n in range(40)}
     site = serve({"/": page("/tale/", "/loop/"), **tale, **loop})
     assert "repeats /loop/: 1 URL" in crawl(site.url()).stdout
-    assert set(tale) <= set(site.paths) and len(set(loop) & set(site.paths)) < 10
+    # Four pages before the cut, the audit's sample, and ten steps below it.
+    assert set(tale) <= set(site.paths) and len(set(loop) & set(site.paths)) == 15
 
 
 def test_sitemaps_are_known_by_their_content(serve, crawl):
