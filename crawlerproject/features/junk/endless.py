@@ -55,10 +55,13 @@ class EndlessRule:
     def is_known(self, step: Step) -> bool:
         return step.spot.view in self._looks or bool(self._series.get(step.spot.view))
 
-    def may_be_endless(self, step: Step | None) -> bool:
+    def may_be_endless(self, spot: Spot | None) -> bool:
         """It then matters just where its content ends."""
-        record = self._series.get(step.spot.view) if step else {}
+        record = self._series.get(spot.view) if spot else {}
         return bool(record and record.get("is_endless", True))
+
+    def is_endless(self, spot: Spot | None) -> bool:
+        return spot is not None and bool(self._series.get(spot.view).get("is_endless"))
 
     def moves_along(self, source: str, step: Step | None) -> bool:
         """Whether a link only moves along a series, with one filter at most. Gaps are then looked across.

@@ -138,7 +138,7 @@ class JunkLearner:
         if not self._streaks.may_skim(address) or self.is_offspring(parent_url):
             return False
         step, novelty = self._endless.step_of(parent_url or page.url, page.url), self._novelty(address.host)
-        if self._sessions.is_watching(address.host) or self._endless.may_be_endless(step):
+        if self._sessions.is_watching(address.host) or self._endless.may_be_endless(step and step.spot):
             return False
         if not novelty.skim(page):
             return False
@@ -175,12 +175,10 @@ class JunkLearner:
         self._views.notice_filters(address, news.offspring)
         plain_parent = self._plain_url(parent_url or page.url)
         barren = await self._follow_breeding(page, plain_parent, source, news, plain_probe)
-        is_new = bool(news) and not barren
-        if self._is_audited(served.url):
-            links = None if is_new else self._as_served(news.offspring, served)
-            self.rules.count_audited(served.url, links, is_view=is_view)
-        elif is_new and parent_url and source and not source.is_view and self._is_audited(parent_url):
-            self.rules.count_audited(parent_url, None, is_view=False)  # it was the way to this page
+        # Along an endless series, probes have looked further than a descent would.
+        if not (barren and self._endless.is_endless(barren.spot)):
+            links = None if news and not barren else news.offspring
+            self._count_for_audit(served, parent_url, links, is_view=is_view)
         if barren and barren.spot:
             self._captions[served.url] = novelty.caption_of(page)
         self._mark(served.url, barren._replace(is_view=is_view) if barren and page.links else None)
@@ -243,10 +241,22 @@ class JunkLearner:
             children = max(len(links) - steps, 2 * own.has_size)  # sizes are never a list with a gap
             self._views.observe(address, address_of(parent_url), is_new=is_new, children=children)
 
-    def _as_served(self, links: Iterable[str], served: Page) -> list[str]:
-        """With their sessions again, as they are queued."""
-        plain = set(links)
-        return [url for url in served.links if self._sessions.plain(url) in plain]
+    def _count_for_audit(
+        self, served: Page, parent_url: str | None, unknown: list[str] | None, *, is_view: bool
+    ) -> None:
+        """`unknown` are its unknown links without their sessions, or None if the page has content."""
+        if self._is_audited(served.url):
+            plain = set(unknown or ())
+            links = unknown and [url for url in served.links if self._sessions.plain(url) in plain]
+            self.rules.count_audited(served.url, links, is_view=is_view)
+        elif (
+            unknown is None
+            and parent_url
+            and not is_view
+            and self._is_audited(parent_url)
+            and self.is_offspring(parent_url)
+        ):
+            self.rules.count_audited(parent_url, None, is_view=False)  # it was the way to this page
 
     def _plain_url(self, url: str) -> str:
         """Without the parameters that are known, or were found, to change nothing."""
