@@ -123,9 +123,9 @@ def _settings(flags: Namespace, options: Options) -> Settings:
 def _relay(options: Options) -> Relay | None:
     if not (options.ca_file or options.client_cert or options.client_key):
         return None
-    from crawlerproject.download.single import SingleSender  # which loads Scrapy
+    from crawlerproject.download.direct import RelaySender
 
-    return Relay(options.url[0], SingleSender(options).send)
+    return Relay(options.url[0], RelaySender(options).send)
 
 
 def _password(user: str) -> str:
