@@ -111,7 +111,8 @@ class AttemptTracker:
             attempt.error = ProcessingError(reason, self._config.options.retry_wait if may_retry else None)
 
     def refuse(self, attempt: Attempt, reason: str) -> None:
-        """The response is not what the URL stands for, so nothing of it is followed or saved."""
+        """The response is not what the URL stands for, so nothing of it is followed, saved or retried."""
+        attempt.retry = None
         media_type = attempt.analysis.media_type if attempt.analysis else None
         self.record_analysis(attempt, Analysis(reason, media_type))
         attempt.links = ExtractedLinks(title=attempt.links.title if attempt.links else None)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from crawlerproject.core.model.reasons import Reason, code_of
 from crawlerproject.core.urls.normal import split_url
 from crawlerproject.features.actions.shapes import LinkShapes, Shape, take_apart
 
@@ -18,7 +19,13 @@ class Tried(NamedTuple):
 
     url: str
     target: str | None  # where it redirects
-    is_checked: bool  # its page was fetched again afterwards, and still had the link
+
+
+def may_have_run(status: int | None, reason: str) -> bool:
+    """Whether a request that failed may have done its work first. One that was turned away has not."""
+    if status is None:
+        return code_of(reason) == Reason.TIMEOUT
+    return status >= 500 and status != 503
 
 
 def is_respelling(url: str, target: str) -> bool:

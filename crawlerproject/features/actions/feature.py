@@ -1,6 +1,7 @@
 """Let the first URL of each shape go alone, and hold the rest if it turns out to act."""
 
 import logging
+import time
 from typing import NamedTuple
 
 from crawlerproject.core.model.attempt import Attempt
@@ -14,10 +15,11 @@ from crawlerproject.crawling.parts import Crawl
 from crawlerproject.crawling.redirects import Redirects
 from crawlerproject.features.actions import evidence
 from crawlerproject.features.actions.evidence import PageLinks, Tried
-from crawlerproject.features.actions.pages import LinkingPages
+from crawlerproject.features.actions.pages import LinkingPages, hyperlinks
 from crawlerproject.features.actions.shapes import (
     LinkShapes,
     Shape,
+    added_parameters,
     is_of_known_kind,
     shapes_of,
     take_apart,
@@ -52,6 +54,7 @@ class ActionGuard(Feature):
         self._config, self._frontier = config, frontier
         self._redirects = Redirects(frontier, config)
         self._notes = SharedNotes(frontier.state, "actions:")
+        self._checks = SharedNotes(frontier.state, "action_checks:")
         self._trials: Recent[str, _Trial] = Recent(1000)  # by key
         self._pages = LinkingPages(crawl, lambda url: bool(self._held_reason(url, self._record(url))))
 
@@ -79,9 +82,9 @@ class ActionGuard(Feature):
         if not self._is_on_trial(entry):
             return None
         trial = await self._trial(entry.url, self._redirects.linking_page(entry) or entry.url, attempt)
-        if trial.needs_check and self._notes.newest(entry.host).get("has_acted"):
+        if trial.needs_check and (acted_at := self._notes.newest(entry.host).get("acted_at")):
             # That action may have taken this link away, for which this URL must not get the blame.
-            trial = trial._replace(links=await self._pages.now(trial.page_url, attempt) or {})
+            trial = trial._replace(links=await self._pages.since(acted_at, trial.page_url, attempt))
         self._trials[entry.key] = trial
         with self._notes.editing(layout) as record:
             record["sent"] = [entry.url, trial.page_url]
@@ -107,22 +110,27 @@ class ActionGuard(Feature):
         if has_no_page:
             pages = filter(None, (trial.page_url, target))
             shape = evidence.shape_to_hold(trial.url, trial.shapes, trial.links, pages, tried, target)
-        is_checked = trial.needs_check and response.status < 400 and shape != trial.shapes.wide
-        shown = {link.url for link in links if link.kind == "link"}
-        is_view = evidence.is_view_of_list(trial.url, trial.page_url, trial.shapes.wide, trial.links, shown)
-        if is_checked and not is_view and await self._has_changed_page(trial, attempt):
+        is_due = trial.needs_check and response.status < 400 and shape != trial.shapes.wide
+        if is_due and await self._fails_check(trial, hyperlinks(links), attempt):
             shape = trial.shapes.wide
         with self._notes.editing(take_apart(entry.url).layout) as record:
             record.pop("sent", None)
             if response.status < 400:
-                is_proof = is_checked and trial.url in trial.links
                 others = [one for one in tried if one.url != entry.url]
-                record["tried"] = [*others[-_MOST_TRIED:], Tried(entry.url, target, is_proof)]
+                record["tried"] = [*others[-_MOST_TRIED:], Tried(entry.url, target)]
                 if shape is None and (cleared := evidence.shape_to_clear(trial.shapes, target, others)):
                     record["cleared"] = [*record.get("cleared", ())[-_MOST_TRIED:], cleared.values]
         if shape is not None:
             self._hold(shape, entry.url)
         return None
+
+    async def on_failure(self, attempt: Attempt, reason: str) -> Verdict:
+        """An action may break down after it has run. So only a URL that is like a page is tried again."""
+        trial, response = self._trials.pop(attempt.entry.key, None), attempt.response
+        if trial is None or not evidence.may_have_run(response.status if response else None, reason):
+            return None
+        is_like_page = any(trial.shapes.wide.covers(one.url) for one in self._tried(trial.url))
+        return None if is_like_page else Refuse(f"{reason}; it may act, and was sent only once")
 
     def _applies_to(self, entry: Entry) -> bool:
         """A browser loads embedded files by itself, and the user or their spider chose the start URLs."""
@@ -157,7 +165,7 @@ class ActionGuard(Feature):
         with self._notes.editing(shape.layout) as record:
             record.setdefault("held", []).append([shape.values, went])
         with self._notes.editing(shape.host) as record:
-            record["has_acted"] = True
+            record["acted_at"] = time.time()
         logger.info("%s may have changed something, so no other URL like %s is fetched", went, shape)
 
     async def _settle(self, sent: list[str] | None, attempt: Attempt) -> None:
@@ -172,10 +180,21 @@ class ActionGuard(Feature):
         links = await self._pages.known(page_url, attempt)
         shapes = shapes_of(url, page_url, links)
         has_more = shapes.is_about_page or bool(evidence.siblings_of(url, shapes.wide, links))
-        checked = [one.url for one in self._tried(url) if one.is_checked]
         # A page's links about itself may each do another thing to it.
-        shape = shapes.narrow if shapes.is_about_page else shapes.wide
-        return _Trial(url, page_url, links, shapes, has_more and not any(map(shape.covers, checked)))
+        name, change = _change(shapes.narrow if shapes.is_about_page else shapes.wide, url, page_url)
+        is_checked = any(map(change.fits, self._checks.newest(name).get("passed", ())))
+        return _Trial(url, page_url, links, shapes, has_more and not is_checked)
+
+    async def _fails_check(self, trial: _Trial, shown: PageLinks, attempt: Attempt) -> bool:
+        """`shown` are the links of the response. A check that passes stands for all links like this one."""
+        is_view = evidence.is_view_of_list(trial.url, trial.page_url, trial.shapes.wide, trial.links, shown)
+        if not is_view and await self._has_changed_page(trial, attempt):
+            return True
+        if trial.url in trial.links:
+            name, change = _change(take_apart(trial.url), trial.url, trial.page_url)
+            with self._checks.editing(name) as record:
+                record["passed"] = [*record.get("passed", ())[-_MOST_TRIED:], change.values]
+        return False
 
     async def _leads_back(self, trial: _Trial, target: str | None, attempt: Attempt) -> bool:
         """Whether a redirect leads to a page that the crawl knows."""
@@ -196,6 +215,15 @@ class ActionGuard(Feature):
         if after is None:
             return trial.shapes.is_about_page
         return evidence.has_vanished(trial.url, trial.shapes.wide, trial.links, after)
+
+
+def _change(shape: Shape, url: str, page_url: str) -> tuple[str, Shape]:
+    """What a link of this shape adds to its page's URL, with the name of its record.
+
+    A sort does the same under any filter. But a verb may do nothing until it is handed an item.
+    """
+    change = shape.keeping(added_parameters(url, page_url))
+    return change.layout + "&" * (change != shape), change
 
 
 def _held(url: str, record: Record) -> list[tuple[Shape, str]]:

@@ -22,22 +22,30 @@ class LinkingPages:
         self._crawl, self._config = crawl, crawl.workspace.config
         self._is_held = is_held
         self._links: Recent[str, PageLinks] = Recent(_REMEMBERED_PAGES)
+        # With the time of the request that showed them.
+        self._latest: Recent[str, tuple[float, PageLinks]] = Recent(_REMEMBERED_PAGES)
 
     def remember(self, attempt: Attempt) -> None:
         """The catalog has a page's links only after the next commit."""
-        if attempt.links and attempt.analysis and attempt.analysis.is_page:
-            self._links[attempt.entry.url] = _hyperlinks(attempt.links.links)
+        if attempt.response and attempt.links and attempt.analysis and attempt.analysis.is_page:
+            links = self._links[attempt.entry.url] = hyperlinks(attempt.links.links)
+            self._latest[attempt.entry.url] = attempt.response.started, links
 
     def stored(self, page_url: str) -> PageLinks:
         """Empty if another machine's worker has the page."""
         if not (links := self._links.get(page_url)):
             stored = self._crawl.workspace.catalog.links(self._config.url_keys.key(page_url))
-            links = self._links[page_url] = _hyperlinks(stored)
+            links = self._links[page_url] = hyperlinks(stored)
         return links
 
     async def known(self, page_url: str, attempt: Attempt) -> PageLinks:
         links = self._links[page_url] = self.stored(page_url) or await self.now(page_url, attempt) or {}
         return links
+
+    async def since(self, moment: float, page_url: str, attempt: Attempt) -> PageLinks:
+        """As they were at any time after `moment`."""
+        seen, links = self._latest.get(page_url) or (0.0, {})
+        return links if seen > moment else await self.now(page_url, attempt) or {}
 
     async def now(self, page_url: str, attempt: Attempt) -> PageLinks | None:
         """None if the page is gone, and no links if it cannot or must not be fetched."""
@@ -49,11 +57,12 @@ class LinkingPages:
         if (response := download.whole) is None:
             return {}
         if page := await self._crawl.parser.page_of(response, process_response(entry, response)):
-            return _hyperlinks(page.links)
+            self._latest[page_url] = response.started, (links := hyperlinks(page.links))
+            return links
         return None if response.status in _GONE else {}
 
 
-def _hyperlinks(links: Iterable[Link]) -> PageLinks:
+def hyperlinks(links: Iterable[Link]) -> PageLinks:
     """Of several texts for one URL, the last that is not empty."""
     found: dict[str, str] = {}
     for link in links:

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import parse_qsl, unquote, unquote_plus
 
-from crawlerproject.core.urls.normal import split_url
+from crawlerproject.core.urls.normal import origin_of, split_url
 from crawlerproject.core.urls.shapes import is_opaque
 
 ANY = "*"
@@ -42,10 +42,19 @@ class Shape(NamedTuple):
 
     def covers(self, url: str) -> bool:
         other = take_apart(url)
-        return other.layout == self.layout and all(
-            ours in (ANY, theirs, masked(theirs))
-            for ours, theirs in zip(self.values, other.values, strict=True)
+        return other.layout == self.layout and self.fits(other.values)
+
+    def fits(self, values: Sequence[str]) -> bool:
+        """For the values of a URL of this layout."""
+        return all(
+            ours in (ANY, theirs, masked(theirs)) for ours, theirs in zip(self.values, values, strict=True)
         )
+
+    def keeping(self, parameters: Sequence[int]) -> "Shape":
+        """With only the parameters at these positions."""
+        values = self.values[len(self.segments) :]
+        names = tuple(self.names[at] for at in parameters)
+        return Shape(self.host, names, (*self.segments, *(values[at] for at in parameters)))
 
     def __str__(self) -> str:
         pairs = zip(self.names, self.values[len(self.segments) :], strict=True)
@@ -72,12 +81,21 @@ def take_apart(url: str) -> Shape:
     return Shape(parts.host, tuple(name for name, _ in pairs), values)
 
 
+def added_parameters(url: str, page_url: str) -> list[int]:
+    """The positions of those that a link does not just hand on from its page's URL."""
+    link, page = take_apart(url), take_apart(page_url)
+    handed_on = set(zip(page.names, page.values[len(page.segments) :], strict=True))
+    pairs = zip(link.names, link.values[len(link.segments) :], strict=True)
+    return [at for at, pair in enumerate(pairs) if pair not in handed_on]
+
+
 def shapes_of(url: str, page_url: str, page_links: Iterable[str]) -> LinkShapes:
     link, page = take_apart(url), take_apart(page_url)
     others = (take_apart(other) for other in (page_url, *page_links))
     siblings = list(islice((one.values for one in others if one.layout == link.layout), _MOST_SIBLINGS))
     values, places = link.values, range(len(link.values))
-    carried = {at for at in places if values[at] and values[at] in page.values}
+    own = {*page.values, *_ways_back(page_url)} - {""}
+    carried = {at for at in places if values[at] in own or unquote_plus(values[at]) in own}
     # Beside ?do=1&id=7, the 2 in ?do=2&id=7 may be the verb.
     codes = {at for at in places if values[at].isdigit() and _variants(values, siblings, at, exactly=True)}
     plain = [values[at] if at in codes else masked(values[at]) for at in places]
@@ -140,6 +158,12 @@ def _variants(
 
     ours = rest(values)
     return {other[at] for other in siblings if other[at] != values[at] and rest(other) == ours}
+
+
+def _ways_back(page_url: str) -> list[str]:
+    """The values by which a link can say where to return: the page's URL, its path, or its query."""
+    ways = page_url, page_url.removeprefix(origin_of(page_url)), split_url(page_url).query or ""
+    return list(map(unquote_plus, ways))
 
 
 def _names_page(value: str, page: Shape) -> bool:

@@ -9,7 +9,7 @@ from crawlerproject.core.urls.commands import words_of
 from crawlerproject.core.urls.normal import split_url
 from crawlerproject.core.urls.shapes import is_opaque
 from crawlerproject.features.actions.evidence import PageLinks, siblings_of
-from crawlerproject.features.actions.shapes import ANY, Shape, shapes_of, take_apart
+from crawlerproject.features.actions.shapes import ANY, Shape, masked, shapes_of, take_apart
 
 _MOST_REFUSALS = 5
 _LOGIN_PAGE_CHARS = 1000
@@ -54,7 +54,10 @@ def shape_of_command(url: str, page_url: str, links: PageLinks) -> Shape:
         is_alike = all(command_in(split_url(other)) == command for other in others)
     if is_alike and (others or ANY not in shapes.wide.values or shapes.is_about_page):
         return shapes.wide
-    return shapes.narrow if command is not None and shapes.is_about_page else take_apart(url)
+    # As /order/7/delete is on /order/7/edit.
+    ids = {value for value in take_apart(page_url).values if masked(value) == "#"}
+    is_about_item = shapes.is_about_page or not ids.isdisjoint(take_apart(url).values)
+    return shapes.narrow if command is not None and is_about_item else take_apart(url)
 
 
 def count(record: Record, status: int, *, is_page: bool, went: str | None) -> None:

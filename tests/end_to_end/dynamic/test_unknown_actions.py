@@ -74,6 +74,7 @@ def test_one_row_is_deleted_and_every_other_page_is_saved(serve, crawl, kind):
     done = {url for url, row in out.urls(site).items() if row["outcome"] == "done"}
     assert done >= {rows.url(one, n) for n in rows.left for one in (rows.show, "/ziel/{n}")}
     assert {out.reasons(site)[rows.url(rows.delete, n)] for n in rows.left} == {"action"}
+    assert site.paths.count(rows.url(rows.delete, gone)) == 1
     went = site.url(rows.url(rows.delete, gone))
     assert f"held. {went} was fetched" in out.stdout
     assert went.replace("&", "&amp;") in (out / "report.html").read_text()
@@ -111,6 +112,41 @@ def test_honest_redirects_to_known_pages_hold_nothing(serve, crawl):
     site = serve({**routes, "*": lambda hit: page(title=hit.path)})
     out = crawl(site.url(), **LOGIN)
     assert out.reasons() == {} and {"/docs/b", "/three", "/n/3", "/?p=about"} <= set(site.paths)
+
+
+def test_after_an_error_only_a_url_that_is_like_a_page_is_sent_again(serve, crawl):
+    def reply(hit):
+        is_first = site.paths.count(hit.path) == 1
+        if hit.path == "/leeren" or (is_first and hit.path in ("/n/2", "/voll/a/b")):
+            return Reply(status=503 if hit.path == "/voll/a/b" else 500)
+        return page(title=hit.path)
+
+    site = serve({"/": page("/leeren", "/voll/a/b", "/n/1"), "/n/1": page("/n/2"), "*": reply})
+    out = crawl(site.url(), retries=3, **LOGIN)
+    assert site.paths.count("/leeren") == 1
+    assert out.reasons(site) == {"/leeren": "http_error"}
+
+
+def test_a_link_that_names_the_way_back_has_one_shape_on_all_pages(serve, crawl):
+    def reply(hit):
+        if hit.path.startswith("/w/"):
+            return redirect("/")
+        return page(*(f"/w/{n}?next={hit.path}" for n in range(3)), title=hit.path)
+
+    site = serve({"/": page("/alt", "/neu", "/offen"), "*": reply})
+    crawl(site.url(), **LOGIN)
+    assert sum(path.startswith("/w/") for path in site.paths) == 1
+
+
+def test_a_link_is_checked_once_whichever_filters_it_hands_on(serve, crawl):
+    filters = [f"/l?{name}=1" for name in NAMES[:8]]
+
+    def reply(hit):
+        return page(*[f"{hit.path}&als=liste"] * (hit.path in filters), title=hit.path)
+
+    site = serve({"/": page(*filters), "*": reply})
+    crawl(site.url(), junk="keep", **LOGIN)
+    assert sum(path in filters for path in site.paths) == len(filters) + 1
 
 
 START = """

@@ -10,6 +10,7 @@ from crawlerproject.features.actions.evidence import (
     shape_to_hold,
 )
 from crawlerproject.features.actions.shapes import is_of_known_kind, shapes_of
+from crawlerproject.features.actions.visitor import shape_of_command
 
 NAMES = "apple pear plum fig lime kiwi".split()
 
@@ -70,9 +71,9 @@ def test_buttons_are_held_together_but_not_a_menu():
 
 def test_a_shape_that_has_brought_something_else_is_spared():
     links = dict.fromkeys(rows("/go/{n}"), "")
-    assert held("/go/2", links, [Tried("http://h/go/1", None, True)]) == "h/go/2"
-    assert held("/go/2", links, [Tried("http://h/go/1", "http://h/one", True)]) == "h/go/2"
-    assert held("/go/2", links, [Tried("http://h/go/1", "http://h/", True)]) == "h/go/#"
+    assert held("/go/2", links, [Tried("http://h/go/1", None)]) == "h/go/2"
+    assert held("/go/2", links, [Tried("http://h/go/1", "http://h/one")]) == "h/go/2"
+    assert held("/go/2", links, [Tried("http://h/go/1", "http://h/")]) == "h/go/#"
 
 
 def test_only_a_link_that_leaves_alone_has_vanished():
@@ -93,6 +94,19 @@ def test_a_list_that_comes_back_as_a_view_needs_no_second_look():
     for shown in (before, before[1:], before[1:] + further, [page]):
         assert not is_view_of_list(url, page, shape, before, shown)
     assert not is_view_of_list(url, "http://h/other", shape, before, further)
+
+
+@pytest.mark.parametrize(
+    ("link", "page", "other", "is_alike"),
+    [
+        ("/order/7/delete", "/order/7/edit", "/order/8/delete", True),
+        ("/order/7/delete", "/order/7/edit", "/order/8/remove", False),
+        ("/git/reset", "/git/", "/svn/reset", False),
+    ],
+)
+def test_a_command_about_an_item_stands_for_that_of_the_other_items(link, page, other, is_alike):
+    link, page, other = on_site(link, page, other)
+    assert shape_of_command(link, page, {link: "Go"}).covers(other) is is_alike
 
 
 def test_a_respelling_drops_nothing():
