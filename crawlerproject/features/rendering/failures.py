@@ -154,6 +154,13 @@ class PageFailures:
         if self.problem and (self.problem.text or "").startswith(_label(request)):
             self.problem = None
 
+    def is_doubted_again(self, wanted: Wanted, reply: Reply) -> bool:
+        """Whether the page is being tried again for this reply, which would now pass for the real one."""
+        return self._is_retry and self._known.doubted.get(wanted.name) == reply.status
+
+    def renew_doubt(self, wanted: Wanted) -> None:
+        self._known.doubted.pop(wanted.name, None)
+
     def take_doubts(self) -> tuple[str | None, dict[str, Entry]]:
         """The replies that an outage may have sent, by name, and a word on one. None if all came before."""
         doubted, cause = self._known.doubted, None

@@ -265,14 +265,25 @@ class PageLoader:
             is_first = is_plain and not is_trial and not shared.held.is_fetched(entry)
             return await self._download(request, ruling, entry, credentials, is_first=is_first)
 
+        failures, may_retry = self.failures, not (is_trial or has_failed)
         try:
-            may_retry = not (is_trial or has_failed)
-            download = await self.failures.download(wanted, send, shared.config.options, may_retry=may_retry)
+            download = await failures.download(wanted, send, shared.config.options, may_retry=may_retry)
+            reply = reply_from(download.exchange) if download and download.exchange else None
+            if reply and failures.is_doubted_again(wanted, reply) and not await self._is_page_served(reply):
+                failures.renew_doubt(wanted)
         except Stopping:
             return None  # the visit is about to be cancelled
-        reply = reply_from(download.exchange) if download and download.exchange else None
         # The jar has taken a first party's cookies. Of the others, the browser keeps what it may.
         return reply and reply._replace(sets_cookies=not credentials.is_first_party)
+
+    async def _is_page_served(self, doubtful: Reply) -> bool:
+        """A health check, since another block may have begun between the page and its script or data."""
+        before = self._page.response
+        download = await self._shared.client.download_again(document_url(self._page.entry.url), self._page)
+        if before is None or (now := download.whole) is None or now.status != before.status:
+            return False
+        # An application may send its one page for every URL.
+        return now.digest == before.digest or now.content.read() != doubtful.body
 
     async def _masked(self, request: PageRequest) -> PageRequest:
         """A script may put a cookie into a URL, also one that it has just set."""

@@ -124,8 +124,30 @@ def test_a_page_is_tried_again_if_its_data_met_a_block(serve, crawl):
     out = crawl(site.url(), outputs=ALL_OUTPUTS, text="all", retry_wait="50ms")
     assert [out.documents(site)[path]["text"].strip() for path in blocks] == [ARTICLE.strip()] * 3
     assert out.reasons(site).keys() == {"/closed", "/data/closed"}
-    assert site.paths.count("/closed") <= 3  # with one retry, and a health check
+    assert site.paths.count("/closed") <= 4  # with one retry, and a health check for each of the two URLs
     crawler("check", out)
+
+
+@pytest.mark.parametrize("block", [Reply("No", 403), page(title="One moment")], ids=["403", "challenge"])
+def test_two_blocks_that_each_begin_at_a_pages_data_do_not_pass_for_its_answer(serve, crawl, block):
+    application = shell("show((await (await fetch('/data')).json()).html)")
+    site = serve({"/": page("/app"), "/after": page(text=ARTICLE)})
+
+    def is_blocked():
+        """The second block is still on for the request after the data's."""
+        return site.paths.count("/data") == 2 and not checks
+
+    def send_page(hit):
+        if is_blocked():
+            checks.append(hit)
+            return block
+        return application
+
+    checks, answer = [], data({"html": f"<p>{ARTICLE}<a href=/after>On</a>"})
+    site.routes["/app"] = send_page
+    site.routes["/data"] = lambda hit: block if site.paths.count("/data") <= 2 else answer
+    out = crawl(site.url(), outputs=ALL_OUTPUTS, retry_wait="50ms")
+    assert "/after" in out.documents(site) and not out.reasons(site)
 
 
 def test_only_one_page_waits_for_a_long_poll(serve, crawl):
