@@ -64,8 +64,8 @@ _FLAGS = (
     *("--disable-backgrounding-occluded-windows", "--disable-ipc-flooding-protection"),
     *("--disable-site-isolation-trials", "--disable-smooth-scrolling", "--deny-permission-prompts"),
     f"--disable-features={','.join(_DISABLED_FEATURES)}",
-    # A page is left before the work of V8's middle compiler pays.
-    f"--js-flags=--max-old-space-size={_HEAP_MEGABYTES} --no-maglev",
+    # A page is left before the work of V8's most thorough compiler pays.
+    f"--js-flags=--max-old-space-size={_HEAP_MEGABYTES} --no-turbofan",
     *_NO_NETWORK,
 )
 
