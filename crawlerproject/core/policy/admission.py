@@ -27,8 +27,8 @@ _KIND_FLAGS = {
     "guess": Flag.EMBEDDED | Flag.GUESSED,
 }
 
-# For a link's URL, kind and marks: the depth, hops out of scope and priority that it was added with.
-_SeenLinks = dict[tuple[str, str, bool, bool, bool], tuple[int, int, int]]
+# By the hash of a link's URL, kind and marks: the depth, hops out of scope and priority it was added with.
+_SeenLinks = dict[int, tuple[int, int, int]]
 
 
 def new_entry(url: str, keys: UrlKeyPolicy, flags: int = 0) -> Entry:
@@ -124,7 +124,7 @@ class Admission:
         seen, seen_before = self._seen_links()
         entries = []
         for link in links:
-            name = (link.url, link.kind, link.is_file, link.nofollow, link.is_action)
+            name = hash((link.url, link.kind, link.is_file, link.nofollow, link.is_action))
             place = as_link if link.kind == "link" and not link.is_sitemap else as_requisite
             best = seen.get(name) or seen_before.get(name)
             is_known = best and best[0] <= place[0] and best[1] <= place[1] and best[2] >= place[2]

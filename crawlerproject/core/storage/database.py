@@ -158,7 +158,7 @@ def connect(path: Path) -> Database:
             # Only a crawl migrates its folder. A reader gets the newer tables as empty temporary ones.
             db.executescript(_script("schema_2.sql").replace("CREATE TABLE", "CREATE TEMP TABLE"))
         db.executescript(
-            "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000; PRAGMA wal_autocheckpoint = 8000;"
+            "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -12000; PRAGMA wal_autocheckpoint = 8000;"
             "PRAGMA journal_size_limit = 64000000; PRAGMA secure_delete = OFF;"
             # On macOS a plain fsync does not reach the drive.
             "PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON;"
