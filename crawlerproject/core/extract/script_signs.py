@@ -54,7 +54,7 @@ _EMPTY_MAIN_OR_CUSTOM = re.compile(rb"<(main\b|[a-z]++-[a-z-]++)[^<>]{0,500}+>%b
 _APPLICATION_ROOT = re.compile(
     rb"(?:[\w-]*-|_+)?(?:app|root|next|nuxt|gatsby|svelte|main|content|swagger-ui)"
 )
-_HANDLER = re.compile(rb""" onclick=(?:"([^"]{0,2000})"|'([^']{0,2000})')""")
+_HANDLER = re.compile(rb"""k=(?<= onclick=)(?:"([^"]{0,2000})"|'([^']{0,2000})')""")
 _PLAIN_DESTINATION = re.compile(rb"""(?:location(?:\.\w+)?\s*[=(]|open\()\s*(["'])[^"']*\1(?!\s*\+)""")
 # Only a browser makes these attributes' markup a part of the page, so they count as scripts that write.
 _INNER_MARKUP = (b" shadowrootmode=", b" srcdoc=")

@@ -49,18 +49,25 @@ class ParsedPage(ExtractedLinks):
 
     def blocks(self, *, with_footers: bool = True) -> Iterator[str]:
         """Each paragraph, row, item, heading or link that it shows, in order and with nothing masked."""
-        pieces: Iterable[str] = self.text.split(BLOCK_END)
-        if f"{BLOCK_END}{FOOTER_START}{BLOCK_END}" in self.text:
-            pieces = _without_marks(pieces, with_footers=with_footers)
-        return filter(None, map(" ".join, map(str.split, pieces)))
+        return _blocks_of(self.text, with_footers=with_footers)
 
     def text_length(self, enough: int) -> int:
         """The characters that it shows, counted only until there are `enough`."""
-        length = 0
-        for block in self.blocks():
-            if (length := length + len(block)) >= enough:
-                break
+        # Splitting a long text is slow, and its start nearly always has enough.
+        start = self.text[: self.text.find(BLOCK_END, 20 * enough) + 1]
+        for text in (start, self.text):
+            length = 0
+            for block in _blocks_of(text, with_footers=True):
+                if (length := length + len(block)) >= enough:
+                    return length
         return length
+
+
+def _blocks_of(text: str, *, with_footers: bool) -> Iterator[str]:
+    pieces: Iterable[str] = text.split(BLOCK_END)
+    if f"{BLOCK_END}{FOOTER_START}{BLOCK_END}" in text:
+        pieces = _without_marks(pieces, with_footers=with_footers)
+    return filter(None, map(" ".join, map(str.split, pieces)))
 
 
 def _without_marks(pieces: Iterable[str], *, with_footers: bool) -> Iterator[str]:

@@ -10,16 +10,16 @@ from selectolax.lexbor import LexborNode
 from crawlerproject.core.extract.links.collector import tidy_text
 
 _ATTRIBUTES = ("onclick", "ondblclick", "onmousedown", "onmouseup", "onchange", "href")
-# Each selector is tried on every element, so only those are used whose names stand in the markup.
-_SELECTORS = {f"[{name}]": name.encode() for name in _ATTRIBUTES[:-1]} | {
-    "a[href^='javascript:' i]": b"javascript:"
-}
+_WITH_CODE = ",".join([*(f"[{name}]" for name in _ATTRIBUTES[:-1]), "a[href^='javascript:' i]"])
 _GOES_TO = (
     r"(?:\blocation(?:\.href)?\s*=|\blocation\.(?:assign|replace)\s*\("
     r"|(?:\b(?:window|self|top)\.|(?<![\w.]))open\s*\()\s*"
 )
 # The word alone is common in prose. "&" may begin a character reference.
 _MAY_SET_LOCATION = re.compile(rb"location(?:\.(?:href|assign|replace)|\s*+[=&])")
+# A search is quickest if it begins with a rare character.
+_MAY_OPEN_WINDOW = re.compile(rb"\((?<=open\()")
+_SELECT = re.compile(rb"<(?:select|SELECT)")
 _STRING = r"""(?P<quote>["'`])(?P<text>(?:(?!(?P=quote))[^\s$<>]){0,2000}+)(?P=quote)"""
 _WHOLE_URL = re.compile(rf"{_GOES_TO}{_STRING}(?!\s*[+.])")
 # As in `location = '/year/' + this.value`, with or without the first string.
@@ -52,11 +52,11 @@ def handler_links(root: LexborNode, markup: bytes) -> Iterator[HandlerLink]:
 
 
 def _selectors_for(markup: bytes) -> Iterator[str]:
-    if b"<select" in markup or b"<SELECT" in markup:
+    """Each is tried on every element, which takes longer than a look at the markup."""
+    if _SELECT.search(markup):
         yield "select"
-    if _MAY_SET_LOCATION.search(markup) or b"open(" in markup:
-        lowered = markup.lower()
-        yield from (selector for selector, name in _SELECTORS.items() if name in lowered)
+    if _MAY_SET_LOCATION.search(markup) or _MAY_OPEN_WINDOW.search(markup):
+        yield _WITH_CODE
 
 
 def _options(select: LexborNode, code: str) -> Iterator[HandlerLink]:

@@ -88,6 +88,8 @@ def _is_plainly_shallow(markup: bytes) -> bool:
     # End tags that close nothing fool any count, so counts are trusted only while the harm would be small.
     if tags > _MANY_TAGS or tagless_chunks > 16:
         return False
+    if tags <= bounds.MAX_NESTING:
+        return True
     safe_depth = min(bounds.MAX_NESTING // 4, 4 * _MAX_CLONES // (tags + 1))
     return peak < safe_depth or _peak_depth_by_names(markup) < safe_depth
 
