@@ -131,7 +131,7 @@ def old_pages(root: Path) -> Iterator[LabelledPage]:
             continue
         name, site, *stretches = line.split()
         markup = _utf8(f"http://{site}/", (root / name).read_bytes())
-        texts = [block.text for block in page_layout(parse(markup), markup, "main").blocks]
+        texts = [block.text for block in page_layout(parse(markup), "main").blocks]
         sums = [f"{zlib.crc32(text.encode()):08x}" for text in texts]
         lines, end = [], 0
         for first, last in (stretch.split("-") for stretch in stretches):

@@ -43,12 +43,11 @@ def in_old_markup(layout: Layout, declared: Declared, random: Random) -> tuple[L
     is_named = defaultdict[str | None, bool](lambda: random.random() < share)
     boxes = []
     for box in layout.boxes:
-        names: dict[str, str | None] = {
-            n: name for n in ("class", "id") if (name := box.attributes.get(n)) and is_named[name]
-        }
-        boxes.append(
-            Box(tags.get(box.tag, box.tag), names, box.parent, box.start, box.end, names.get("class"))
+        classes, name = (
+            one if one and is_named[one] else None for one in (box.classes, box.attributes.get("id"))
         )
+        attributes = {"id": name} if name else {}
+        boxes.append(Box(tags.get(box.tag, box.tag), attributes, box.parent, box.start, box.end, classes))
     blocks = [replace(block, has_time=False) for block in layout.blocks]
     if random.random() < 0.3:
         for block in blocks:

@@ -85,7 +85,7 @@ class ReadPage(NamedTuple):
 
 def read(page: LabelledPage) -> ReadPage | None:
     tree = parse(page.markup)
-    layout = page_layout(tree, page.markup, "main")
+    layout = page_layout(tree, "main")
     if not layout.blocks:
         return None
     if page.unwanted:

@@ -11,7 +11,7 @@ from torch.nn import functional
 from crawlerproject.core.extract.text.genre import Genre
 from crawlerproject.core.extract.text.model.characters import GRAM_BITS, Grams
 from crawlerproject.core.extract.text.model.features import TAGS, Features
-from crawlerproject.core.extract.text.model.network import Operations, log_odds
+from crawlerproject.core.extract.text.model.network import ROUNDS, Operations, log_odds
 from crawlerproject.core.extract.text.model.outline import CONTEXTS, Floats, Indices
 from crawlerproject.core.extract.text.model.scorer import GRAM_TABLES, Model, Vocabulary
 
@@ -20,7 +20,6 @@ GRAM_WIDTHS = {"names": 8, "openings": 4}
 BOX_WIDTH = 16
 STATE_WIDTH = 64
 SAID_WIDTH = 8
-ROUNDS = 2
 
 EPOCHS = 20
 BATCH_PAGES = 8

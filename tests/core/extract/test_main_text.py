@@ -155,7 +155,7 @@ def test_a_text_does_not_depend_on_the_pages_read_before(mode):
 def test_a_saved_model_scores_as_it_did(mode):
     markup = site(paragraphs(prose(300))).encode()
     tree, file = parse(markup), io.BytesIO()
-    page = describe(page_layout(tree, markup, mode), read_declared(tree), [])
+    page = describe(page_layout(tree, mode), read_declared(tree), [])
     shipped_model().save(file)
     file.seek(0)
     chances = Model.load(file).judge(page).chances

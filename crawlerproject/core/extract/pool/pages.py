@@ -56,7 +56,7 @@ def read_page(body: bytes, request: PageRequest) -> Iterator[Any]:
     if tree is None or request.text is None:
         yield None
     else:
-        yield text_result(text_of_tree(tree, source.markup, source.url, *request.text))
+        yield text_result(text_of_tree(tree, source.url, *request.text))
 
 
 def page_replies(body: bytes, *request: Any) -> Iterator[Any]:

@@ -35,10 +35,10 @@ def extract_text(markup: bytes, url: str, mode: str, text_format: str = "txt") -
     """Read an HTML page, given in UTF-8 as `decode_page` leaves it."""
     from crawlerproject.core.extract.text.parsing import parse
 
-    return text_of_tree(parse(markup), markup, url, mode, text_format)
+    return text_of_tree(parse(markup), url, mode, text_format)
 
 
-def text_of_tree(tree: "LexborHTMLParser", markup: bytes, url: str, mode: str, text_format: str) -> PageText:
+def text_of_tree(tree: "LexborHTMLParser", url: str, mode: str, text_format: str) -> PageText:
     """The same for a page that is parsed already."""
     check_mode(mode)
     if text_format not in TEXT_FORMATS:
@@ -49,7 +49,7 @@ def text_of_tree(tree: "LexborHTMLParser", markup: bytes, url: str, mode: str, t
     was_collecting = gc.isenabled()
     gc.disable()
     try:
-        return read_page(tree, markup, url, mode, text_format)
+        return read_page(tree, url, mode, text_format)
     finally:
         if was_collecting:
             gc.enable()

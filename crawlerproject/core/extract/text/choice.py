@@ -45,8 +45,9 @@ def choose_main(layout: Layout, declared: Declared, model: "Model | None" = None
     from crawlerproject.core.extract.text.model.scorer import best_choice, shipped_model
 
     series = find_series(layout)
-    genre, chances = (model or shipped_model()).judge(describe(layout, declared, series))
-    chosen = complete(layout, declared, genre, best_choice(chances, layout), chances.tolist())
+    features = describe(layout, declared, series)
+    genre, chances = (model or shipped_model()).judge(features)
+    chosen = complete(layout, declared, genre, best_choice(chances, features.lengths), chances.tolist())
     return Choice(*set_comments_apart(layout, declared, series, chosen, genre))
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from selectolax.lexbor import LexborNode
 
-from crawlerproject.core.extract.text.visibility import NEVER_SHOWN, Attributes, is_hidden
+from crawlerproject.core.extract.text.layout import Box
+from crawlerproject.core.extract.text.visibility import NEVER_SHOWN, is_hidden
 
 PREFORMATTED = frozenset({"pre", "listing", "xmp", "plaintext"})
 LINE_NUMBER_CLASSES = frozenset(
@@ -31,12 +32,14 @@ def code_text(element: LexborNode) -> str:
     return "\n".join([line.rstrip() for line in text.split("\n")]).strip("\n")
 
 
-def code_language(element: LexborNode, around: Iterable[Attributes]) -> str:
+def code_language(element: LexborNode, around: Iterable[Box]) -> str:
     """The language that a highlighter's markup names on the block, inside it or on the boxes around it."""
     inner = element.first_child
-    inside = [inner.attributes] if inner is not None and inner.tag == "code" else []
-    for attributes in (*inside, *around):
-        in_class = _LANGUAGE_CLASS.search((attributes.get("class") or "")[:_MAX_CLASS_CHARS])
+    named = [(box.attributes, box.classes) for box in around]
+    if inner is not None and inner.tag == "code":
+        named.insert(0, (own := inner.attributes, own.get("class")))
+    for attributes, classes in named:
+        in_class = _LANGUAGE_CLASS.search((classes or "")[:_MAX_CLASS_CHARS])
         name = attributes.get("data-lang") or attributes.get("data-language") or (in_class and in_class[1])
         if name and _LANGUAGE_NAME.fullmatch(name):
             return "" if name.lower() in _NO_LANGUAGE else name.lower()

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, compress
 from statistics import median
 
 from crawlerproject.core.extract.text.genre import Genre
@@ -87,8 +87,8 @@ def set_comments_apart(
 
 
 def _paragraph_sizes(layout: Layout, chosen: list[bool]) -> dict[int, int]:
-    sizes = ((index, text_size(block.text)) for index, block in enumerate(layout.blocks) if chosen[index])
-    return {index: size for index, size in sizes if size >= _MIN_PARAGRAPH_SIZE}
+    picks = compress(enumerate(layout.blocks), chosen)
+    return {index: size for index, block in picks if (size := text_size(block.text)) >= _MIN_PARAGRAPH_SIZE}
 
 
 def _follows_an_article(
@@ -133,7 +133,7 @@ def _follows_an_article(
 
 
 def _declares_discussion(layout: Layout, declared: Declared) -> bool:
-    microdata = (box.attributes["itemtype"] or "" for box in layout.boxes if "itemtype" in box.attributes)
+    microdata = [box.attributes.get("itemtype") or "" for box in layout.boxes if box.attributes]
     types = " ".join([declared.types, *microdata]).lower()
     return _MADE_OF_RECORDS.search(types) is not None
 
@@ -222,14 +222,14 @@ def _lone_comments(layout: Layout, first: int, known: list[range]) -> list[range
     """A single comment makes no run, so only the name of its box tells it."""
     taken = {index for record in known for index in record}
     found: list[range] = []
-    for box in reversed(layout.boxes):
-        if box.start <= first:
-            break
-        if not 1 < box.end - box.start <= _MAX_LONE_BLOCKS or not box.attributes:
-            continue
-        get = box.attributes.get
-        if "omment" not in f"{get('class')} {get('id')} {get('itemprop')} {get('data-testid')}":
-            continue
+    named = [
+        box
+        for box in layout.boxes
+        if 1 < box.end - box.start <= _MAX_LONE_BLOCKS
+        and box.start > first
+        and "omment" in (box_name(box) if box.attributes else box.classes or "")
+    ]
+    for box in reversed(named):
         record, blocks = range(box.start, box.end), layout.blocks[box.start : box.end]
         if _COMMENT_NAME.search(box_name(box)) and taken.isdisjoint(record) and _is_dated_remark(blocks):
             found.append(record)

@@ -225,7 +225,9 @@ class _Hosts(dict[int, int]):
                 index = box.parent
             else:
                 self[index] = index
-        self.update(dict.fromkeys(path, host := self[index]))
+        host = self[index]
+        for inner in path:
+            self[inner] = host
         return host
 
 
@@ -250,13 +252,14 @@ def _series(layout: Layout, chosen: list[bool], *, is_article: bool) -> Iterable
             end += 1
     if all(marks := chosen[start:end]):
         return ()
-    boxes, kinds = layout.boxes, []
-    for block in layout.blocks[start:end]:
-        box = boxes[block.box]
-        parent = boxes[box.parent]
-        outer = boxes[parent.parent]
-        classes = box.classes, parent.classes, outer.classes
-        kinds.append(hash((box.tag, parent.tag, outer.tag, classes)))
+    boxes = layout.boxes
+    kinds = [
+        hash((box.tag, box.classes, parent.tag, parent.classes, outer.tag, outer.classes))
+        for block in layout.blocks[start:end]
+        for box in [boxes[block.box]]
+        for parent in [boxes[box.parent]]
+        for outer in [boxes[parent.parent]]
+    ]
     members, kept = Counter(kinds), Counter(compress(kinds, marks))
     series = {kind for kind, size in kept.items() if size >= max(_MIN_SERIES, _SERIES_SHARE * members[kind])}
     return compress(count(start), map(series.__contains__, kinds))

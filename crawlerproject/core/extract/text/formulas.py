@@ -1,10 +1,9 @@
 """Formulas, superscripts and subscripts as one line of text."""
 
 import re
+from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
-
-from crawlerproject.core.extract.text.visibility import Attributes
 
 _TEX_WRAPPER = re.compile(r"\{\\(?:display|text)style (.*)\}", re.DOTALL)
 _PICTURE_WORDS = ("math", "tex", "latex", "formula", "equation", "emoji")
@@ -47,16 +46,18 @@ def tex_source(text: str) -> str:
     return wrapped[1].strip() if wrapped else text
 
 
-def is_picture_of_text(attributes: Attributes, parent_class: str) -> bool:
+def is_picture_of_text(alt: str, classes: str) -> bool:
     """Tell whether an image's `alt` is part of the sentence, as a formula's or an emoji's is."""
-    alt = attributes.get("alt")
-    if not alt:
-        return False
-    names = f"{attributes.get('class')} {parent_class}"[:_MAX_CLASS_CHARS].lower()
-    # Looking for plain strings first turns away nearly all pictures, in a tenth of the time.
-    if any(map(names.__contains__, _PICTURE_WORDS)) and _PICTURE_OF_TEXT.search(names):
+    if _names_a_picture_of_text(classes[:_MAX_CLASS_CHARS]):
         return True
     return ("\\" in alt or "^" in alt or "=" in alt) and _FORMULA_SIGNS.search(alt) is not None
+
+
+@lru_cache(maxsize=256)
+def _names_a_picture_of_text(classes: str) -> bool:
+    names = classes.lower()
+    # Looking for plain strings first turns away nearly all pictures, in a tenth of the time.
+    return any(map(names.__contains__, _PICTURE_WORDS)) and _PICTURE_OF_TEXT.search(names) is not None
 
 
 def mathml_text(math: LexborNode) -> str:

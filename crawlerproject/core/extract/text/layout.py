@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from operator import itemgetter
 from typing import NamedTuple
 
 # Stands for <br> among a block's runs. The HTML parser lets no NUL through.
@@ -16,9 +16,15 @@ WRITING_TAGS = HEADINGS | frozenset(
     """p pre ul ol li dl dt dd table caption thead tr th td blockquote figure figcaption details
     summary""".split()
 )
+# A box keeps its attributes only if one of these is among them. Most have none, and take far less memory.
+USED_ATTRIBUTES = frozenset(
+    """id role itemprop itemtype data-testid aria-label aria-hidden start reversed value colspan rowspan
+    data-lang data-language""".split()
+)
 # Control characters (terminal escapes among them), soft hyphens and stray byte-order marks.
 _UNPRINTABLE = re.compile("[\x01-\x08\x0b-\x1f\x7f-\x9f\xad\ufeff]")
-_WIDE = re.compile("[\u3040-\u9fff\uac00-\ud7a3]+")
+# With a plain class at its start, a search skips ahead much faster.
+_WIDE = re.compile("[\u3040-\u9fff\uac00-\ud7a3][\u3040-\u9fff\uac00-\ud7a3]*")
 
 
 class Style(NamedTuple):
@@ -36,7 +42,7 @@ class Style(NamedTuple):
 
 PLAIN = Style()
 Run = tuple[str, Style]
-_TEXT_OF_RUN = itemgetter(0)
+_FEW_WORDS_CHARS = 40
 
 
 @dataclass(slots=True)
@@ -44,13 +50,11 @@ class Box:
     """A block-level element. It holds the page's blocks from `start` up to `end`."""
 
     tag: str
-    attributes: dict[str, str | None]
+    attributes: Mapping[str, str | None]  # other than `class`; see `USED_ATTRIBUTES`
     parent: int
     start: int
     end: int = 0
     classes: str | None = None  # its `class` attribute
-    # Filled in by `box_name` when first needed.
-    name: str = ""
 
 
 class Cell(NamedTuple):
@@ -83,13 +87,15 @@ class Layout:
     """Boxes and blocks in reading order, so a box comes after its parent. Box 0 is the body.
 
     `pictures` are blocks with images and no text, each with the index of the block that follows it.
-    `tagged` has the indices of the boxes of each tag.
+    `tagged` has the indices of the boxes of each tag, and `marked` those of the few that have a `role`, or
+    one of the `DOCUMENT_CLASSES`.
     """
 
     boxes: list[Box] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
     pictures: list[tuple[int, Block]] = field(default_factory=list)
     tagged: defaultdict[str, list[int]] = field(default_factory=partial(defaultdict, list))
+    marked: list[int] = field(default_factory=list)
 
     def boxes_of(self, tag: str) -> list[Box]:
         return [self.boxes[index] for index in self.tagged[tag]]
@@ -97,7 +103,13 @@ class Layout:
 
 def join_runs(runs: list[Run]) -> str:
     """The text as a browser spaces it, with a newline for each <br>."""
-    text = " ".join("".join(map(_TEXT_OF_RUN, runs)).split())
+    text = runs[0][0] if len(runs) == 1 else "".join([run[0] for run in runs])
+    if len(text) > _FEW_WORDS_CHARS:
+        text = text.strip().replace("\n", " ")
+        # No blank is printable but the space.
+        if "  " not in text and text.isprintable():
+            return text
+    text = " ".join(text.split())
     if LINE_BREAK in text:
         return "\n".join(filter(None, map(str.strip, text.split(LINE_BREAK))))
     return text
@@ -105,7 +117,7 @@ def join_runs(runs: list[Run]) -> str:
 
 def text_size(text: str) -> int:
     """A length that is fair to all scripts: a Chinese character says as much as about three letters."""
-    return len(text) if text.isascii() else len(text) + 2 * (len(text) - len(_WIDE.sub("", text)))
+    return len(text) if text.isascii() else len(text) + 2 * sum(map(len, _WIDE.findall(text)))
 
 
 def printable(text: str) -> str:

@@ -74,10 +74,12 @@ class Declared(NamedTuple):
 
 
 def read_declared(tree: LexborHTMLParser) -> Declared:
-    elements = tree.css(_DECLARATIONS)
-    meta = _meta_tags(element for element in elements if element.tag == "meta")
-    things = list(_linked_data(element for element in elements if element.tag == "script"))
-    times = [element.attrs for element in elements if element.tag == "time"]
+    elements: dict[str | None, list[LexborNode]] = {"meta": [], "script": [], "time": []}
+    for element in tree.css(_DECLARATIONS):
+        elements.get(element.tag, []).append(element)
+    meta = _meta_tags(elements["meta"])
+    things = list(_linked_data(elements["script"]))
+    times = [element.attrs for element in elements["time"]]
     pages = [thing for thing in things if _PAGE_TYPES.search(str(thing.get("@type")))]
 
     def tagged(*names: str) -> list[str | None]:
@@ -112,10 +114,12 @@ def guess_language(text: str) -> str | None:
     if len(text) < _MIN_CHARS_FOR_LANGUAGE:
         return None
     identifier = _language_identifier()
-    # Its own `classify` weighs all 7,480 features, though a text has few, and takes five times as long.
-    counts = identifier.instance2fv(text[:_LANGUAGE_SAMPLE_CHARS], "float32")
-    (present,) = (counts > 0).nonzero()
-    scores = counts[present] @ identifier.nb_ptc[present] + identifier.nb_pc
+    # Its own `classify` weighs all 7,480 features, though a text has few, and takes several times as long.
+    moves, state = identifier.tk_nextmove, 0
+    sample = text[:_LANGUAGE_SAMPLE_CHARS].encode(errors="surrogatepass")
+    states = [state := moves[state << 8 | byte] for byte in sample]
+    features = list(chain.from_iterable(filter(None, map(identifier.tk_output.get, states))))
+    scores = identifier.nb_ptc.take(features, 0).sum(0) + identifier.nb_pc
     probability = 1 / (math.e ** (scores - scores.max()).clip(-50)).sum()
     is_sure = probability >= _LEAST_LANGUAGE_PROBABILITY
     return _language(identifier.nb_classes[scores.argmax()]) if is_sure else None
@@ -183,9 +187,13 @@ def _heading(tree: LexborHTMLParser) -> str | None:
 def _first(values: Iterable[str | None]) -> str | None:
     """The first value that is not blank, as one printable line."""
     for value in values:
-        if value and (line := _BLANKS.sub(" ", value).strip()):
+        if value and (line := _one_line(value)):
             return line[:_MAX_FIELD_CHARS]
     return None
+
+
+def _one_line(text: str) -> str:
+    return (text if text.isprintable() and "  " not in text else _BLANKS.sub(" ", text)).strip()
 
 
 def _language(value: str | None) -> str | None:

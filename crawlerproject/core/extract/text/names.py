@@ -1,44 +1,58 @@
 """The words in the names that a page gives to its boxes."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from crawlerproject.core.extract.text.layout import Box
 
+# The class that each program gives to the box around a page's own text.
+DOCUMENT_CLASSES = {
+    "mw-parser-output": "MediaWiki",
+    "mw-body-content": "MediaWiki",
+    "wiki-content": "Confluence",
+    "bd-article": "Sphinx",
+    "md-content__inner": "Material for MkDocs",
+    "theme-doc-markdown": "Docusaurus",
+    "vp-doc": "VitePress",
+    "sl-markdown-content": "Starlight",
+    "swagger-ui": "Swagger UI",
+    "api-content": "Redoc",
+}
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_NUMBER = re.compile("[0-9]+")
+_DIGITS = b"0123456789"
 _NAMING_ATTRIBUTES = ("id", "role", "itemprop", "data-testid", "aria-label")
 _MAX_NAME_CHARS = 160
 
 
 def box_name(box: Box) -> str:
-    """The tag and all that the page calls the box. Without numbers, a list's items share a name."""
-    if not box.name:
-        box.name = box.tag
-        if attributes := box.attributes:
-            get = attributes.get
-            name = get("class") or ""
-            if len(attributes) > bool(name):
-                others = " ".join(filter(None, map(get, _NAMING_ATTRIBUTES)))
-                name = f"{others} {'ariahidden' * (get('aria-hidden') == 'true')} {name}"
-            box.name = _without_numbers(box.tag, name[:_MAX_NAME_CHARS])
-    return box.name
-
-
-@lru_cache(maxsize=4096)
-def _without_numbers(tag: str, name: str) -> str:
-    return f"{tag} {_NUMBER.sub('', name)}"
+    """The tag and all that the page calls the box."""
+    name = box.classes or ""
+    if box.attributes:
+        get = box.attributes.get
+        others = " ".join(filter(None, map(get, _NAMING_ATTRIBUTES)))
+        name = f"{others} {'ariahidden' * (get('aria-hidden') == 'true')} {name}"
+    return f"{box.tag} {name[:_MAX_NAME_CHARS]}"
 
 
 @lru_cache(maxsize=4096)
 def has_word(name: str, words: frozenset[str]) -> bool:
     """`div postBody` has `<div`, `post`, `body` and `post body`."""
-    tag, *tokens = name.split()
-    return f"<{tag}" in words or not all(map(words.isdisjoint, map(_words_of, tokens)))
+    tag, _, rest = name.partition(" ")
+    if f"<{tag}" in words:
+        return True
+    rest = rest.encode(errors="replace").translate(None, _DIGITS).decode()
+    # One look at the whole name turns away nearly all.
+    if _single_words(words).isdisjoint(map(str.lower, _NAME_WORD.findall(rest))):
+        return False
+    return not all(map(words.isdisjoint, map(_words_of, rest.split())))
 
 
-@lru_cache(maxsize=8192)
-def _words_of(token: str) -> tuple[str, ...]:
+@cache
+def _single_words(words: frozenset[str]) -> frozenset[str]:
+    return frozenset(word.split()[0] for word in words)
+
+
+def _words_of(token: str) -> list[str]:
     words = [word.lower() for word in _NAME_WORD.findall(token) if len(word) > 1]
-    return (*words, *map(" ".join, pairwise(words)))
+    return [*words, *map(" ".join, pairwise(words))]

@@ -15,9 +15,9 @@ from crawlerproject.core.extract.text.plain import write_plain
 from crawlerproject.core.extract.text.walk import read_layout
 
 
-def read_page(tree: LexborHTMLParser, markup: bytes, url: str, mode: str, text_format: str) -> PageText:
+def read_page(tree: LexborHTMLParser, url: str, mode: str, text_format: str) -> PageText:
     declared = read_declared(tree)
-    layout = page_layout(tree, markup, mode)
+    layout = page_layout(tree, mode)
     chosen, comments = _choose(layout, declared, mode)
     text = write_plain(layout, chosen)
     if not text:
@@ -47,14 +47,13 @@ def read_page(tree: LexborHTMLParser, markup: bytes, url: str, mode: str, text_f
     )
 
 
-def page_layout(tree: LexborHTMLParser, markup: bytes, mode: str) -> Layout:
+def page_layout(tree: LexborHTMLParser, mode: str) -> Layout:
     if tree.body is None:
         return Layout()
-    streamed = b"S:" in markup
     # Menus are not read, unless they are all there is.
-    if mode != "all" and (layout := read_layout(tree.body, streamed=streamed, everything=False)).blocks:
+    if mode != "all" and (layout := read_layout(tree.body, everything=False)).blocks:
         return layout
-    return read_layout(tree.body, streamed=streamed, everything=True)
+    return read_layout(tree.body, everything=True)
 
 
 def _choose(layout: Layout, declared: Declared, mode: str) -> Choice:

@@ -34,7 +34,7 @@ def parse(markup: bytes) -> LexborHTMLParser:
 
 def _is_harmless(markup: bytes) -> bool:
     """A tag can make the parser walk all open elements, and copy each distinct open <b>, <font> or kin."""
-    tags = markup.count(b"<")
+    tags = len(markup) - len(markup.replace(b"<", b""))  # faster than `count`, which looks at each byte
     if tags <= _FEW_TAGS or tags > _SOME_TAGS:
         return tags <= _FEW_TAGS
     return len(set(_FORMATTING_TAG.findall(markup))) * tags <= _HARMLESS_COPIES

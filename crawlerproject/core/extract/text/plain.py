@@ -1,6 +1,7 @@
 """Write chosen blocks as plain text."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 from crawlerproject.core.extract.text.layout import Layout, printable
 from crawlerproject.core.extract.text.lists import item_numbers
@@ -14,8 +15,8 @@ def write_plain(layout: Layout, chosen: Sequence[bool]) -> str:
         if box.end > box.start:
             numbers.setdefault(box.start, f"{number}.")
     lines = []
-    for index, block in enumerate(layout.blocks):
-        if chosen[index] and (text := printable(block.text)).strip():
+    for index, block in compress(enumerate(layout.blocks), chosen):
+        if (text := printable(block.text)).strip():
             gap = " " if block.language is None else "\n"
             lines.append(f"{numbers[index]}{gap}{text}" if index in numbers else text)
     return "\n".join(lines)

@@ -59,7 +59,7 @@ def find_series(layout: Layout) -> list[Series]:
     """In reading order. Where two overlap, the one with real dates or more records stays."""
     found = []
     for stamps in _stamps_by_look(layout):
-        if len(stamps) > 1 and (series := _series_around(layout, stamps)):
+        if series := _series_around(layout, stamps):
             found.append(series)
     taken = bytearray(len(layout.blocks))
     kept = []
@@ -78,7 +78,13 @@ def may_have_date(block: Block) -> bool:
 
 def has_date(block: Block) -> bool:
     line = _stamp_line(block)
-    return line is not None and (block.has_time or _DATE.search(line) is not None)
+    return line is not None and (block.has_time or _holds_date(line))
+
+
+@lru_cache(maxsize=1024)
+def _holds_date(line: str) -> bool:
+    digit = _DIGIT.search(line)
+    return digit is not None and _DATE.search(line, digit.start()) is not None
 
 
 def look_of(box: Box) -> tuple[str, str]:
@@ -102,24 +108,28 @@ def _stamp_line(block: Block) -> str | None:
     if "\n" in text:
         lines = text.split("\n")
         for line in (lines[0], lines[-1], lines[1], lines[-2]):
-            if len(line) <= _MAX_STAMP_CHARS and _DATE.search(line):
+            if len(line) <= _MAX_STAMP_CHARS and _holds_date(line):
                 return line
     return None
 
 
 def _stamps_by_look(layout: Layout) -> list[list[int]]:
-    boxes, has_digit = layout.boxes, _DIGIT.search
+    boxes, blocks, has_digit = layout.boxes, layout.blocks, _DIGIT.search
     groups: dict[object, list[int]] = defaultdict(list)
-    for index, block in enumerate(layout.blocks):
-        text = block.text
-        may_be_stamp = block.has_time or (has_digit(text) if len(text) <= _MAX_STAMP_CHARS else "\n" in text)
-        if may_be_stamp and block.runs and may_have_date(block):
+    candidates = [
+        index
+        for index, block in enumerate(blocks)
+        if (has_digit(block.text) if len(block.text) <= _MAX_STAMP_CHARS else "\n" in block.text)
+        or block.has_time
+    ]
+    for index in candidates:
+        if (block := blocks[index]).runs and may_have_date(block):
             box = boxes[block.box]
             look: tuple[object, ...] = look_of(box), look_of(boxes[box.parent])
-            if "class" not in box.attributes and "class" not in boxes[box.parent].attributes:
+            if box.classes is None and boxes[box.parent].classes is None:
                 look += (look_of(boxes[boxes[box.parent].parent]),)
             groups[look].append(index)
-    return [_one_for_each_record(layout, stamps) for stamps in groups.values()]
+    return [_one_for_each_record(layout, stamps) for stamps in groups.values() if len(stamps) > 1]
 
 
 def _one_for_each_record(layout: Layout, stamps: list[int]) -> list[int]:
@@ -139,15 +149,15 @@ def _series_around(layout: Layout, stamps: list[int]) -> Series | None:
     is_boxed = _mostly([_has_body(layout, *pair) for pair in zip(records, stamps, strict=True)])
     if not is_boxed:
         records = _with_what_follows(layout, records)
+    if sum(map(len, records)) < _MOST * (records[-1].stop - records[0].start):
+        return None
     pairs = list(zip(records, stamps, strict=True))
-    if not _mostly([_has_body(layout, *pair) for pair in pairs]):
+    if not (is_boxed or _mostly([_has_body(layout, *pair) for pair in pairs])):
         return None
     if sum(_is_teaser(layout, *pair) for pair in pairs) >= len(pairs) / 2:
         return None
     names = [_name_in(layout, *pair) for pair in pairs]
     if not _mostly(list(map(bool, names))) or len(set(names)) < 2:
-        return None
-    if sum(map(len, records)) < _MOST * (records[-1].stop - records[0].start):
         return None
     is_titled = _mostly([_has_headline(layout, record) for record in records])
     has_dates = _mostly([has_date(blocks[stamp]) for stamp in stamps])
@@ -212,7 +222,7 @@ def _has_body(layout: Layout, record: range, stamp: int) -> bool:
     return ("\n" in own.text and len(own.text) - own.link_chars > 2 * _MIN_BODY_SIZE) or any(
         index != stamp
         and not block.link_chars > len(block.text) / 2
-        and text_size(block.text) > _MIN_BODY_SIZE
+        and (len(block.text) > _MIN_BODY_SIZE or text_size(block.text) > _MIN_BODY_SIZE)
         for index, block in enumerate(layout.blocks[record.start : record.stop], record.start)
     )
 

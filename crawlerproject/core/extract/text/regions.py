@@ -1,11 +1,12 @@
 """Parts of a page that its markup names outright: boilerplate, and the text of a wiki or a manual."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import accumulate, compress
 
 from crawlerproject.core.extract.text.layout import HEADINGS, Box, Layout
 from crawlerproject.core.extract.text.metadata import Declared
-from crawlerproject.core.extract.text.names import box_name, has_word
+from crawlerproject.core.extract.text.names import DOCUMENT_CLASSES, box_name, has_word
 
 _BOILERPLATE_TAGS = frozenset({"nav", "select", "dialog", "search"})
 _BOILERPLATE_ROLES = frozenset({"navigation", "banner", "contentinfo", "complementary", "search", "dialog"})
@@ -19,29 +20,16 @@ _BOILERPLATE_NAMES = frozenset(
 _ARTICLE_NAMES = _BOILERPLATE_NAMES | {"comment", "comments", "respond", "bio", "byline", "promo", "tags"}
 _NEWS_NAMES = _ARTICLE_NAMES | {"caption", "<figcaption", "credit", "author", "meta", "teaser"}
 
-# The class that each program gives to the box around a page's own text.
-_DOCUMENT_CLASSES = {
-    "mw-parser-output": "MediaWiki",
-    "mw-body-content": "MediaWiki",
-    "wiki-content": "Confluence",
-    "bd-article": "Sphinx",
-    "md-content__inner": "Material for MkDocs",
-    "theme-doc-markdown": "Docusaurus",
-    "vp-doc": "VitePress",
-    "sl-markdown-content": "Starlight",
-    "swagger-ui": "Swagger UI",
-    "api-content": "Redoc",
-}
 _MAX_HEADLINE_CHARS = 300
 _LABEL_CHARS = 20
 _LONG_LINE_CHARS = 100
 _MAX_NOTICE_LINES = 5
 _SPHINX_CLASSES = frozenset({"body", "document"})
+_DOCBOOK_TAGS = "div", "section", "article"
 _DOCBOOK_CLASSES = frozenset(
     """appendix article bibliography book chapter glossary index part preface refentry reference sect1 sect2
     section""".split()
 )
-_ALL_DOCUMENT_CLASSES = _SPHINX_CLASSES | _DOCBOOK_CLASSES | frozenset(_DOCUMENT_CLASSES)
 _DOCUMENT_BOILERPLATE = frozenset(
     """navbox vertical-navbox navbar noprint printfooter catlinks ambox sistersitebox topbar
     rst-footer-buttons""".split()
@@ -70,11 +58,9 @@ def headline(layout: Layout, title: str | None) -> int | None:
 
 def declared_main(layout: Layout) -> Box | None:
     """The box that the page marks as its main content, if there is just one that has text."""
-    marked = [
-        box
-        for box in layout.boxes
-        if (box.tag == "main" or box.attributes.get("role") == "main") and box.end > box.start
-    ]
+    by_role = [index for index in layout.marked if layout.boxes[index].attributes.get("role") == "main"]
+    boxes = map(layout.boxes.__getitem__, sorted(layout.tagged["main"] + by_role))
+    marked = [box for box in boxes if box.end > box.start]
     return marked[0] if marked and marked[-1].end <= marked[0].end else None
 
 
@@ -91,8 +77,11 @@ class Boilerplate(dict[int, bool]):
     def __init__(self, layout: Layout, names: frozenset[str]) -> None:
         super().__init__({0: False})
         self._layout, self._names = layout, names
-        beyond_label = [len(block.text) - block.link_chars - _LABEL_CHARS for block in layout.blocks]
-        self._prose = [0, *accumulate([size if size > 0 else 0 for size in beyond_label])]
+
+    @cached_property
+    def _prose(self) -> list[int]:
+        beyond_label = [len(block.text) - block.link_chars - _LABEL_CHARS for block in self._layout.blocks]
+        return [0, *accumulate([size if size > 0 else 0 for size in beyond_label])]
 
     def __missing__(self, index: int) -> bool:
         path = []
@@ -106,9 +95,11 @@ class Boilerplate(dict[int, bool]):
 
     def _opens(self, box: Box) -> bool:
         is_marked = _is_boilerplate(box, self._layout.boxes[box.parent])
+        if not (is_marked or (has_word(box_name(box), self._names) and not _is_named_by_topic(box))):
+            return False
         prose = self._prose
         if prose[box.end] - prose[box.start] <= prose[-1] / 2 or box.attributes.get("id") == "comments":
-            return is_marked or (has_word(box_name(box), self._names) and not _is_named_by_topic(box))
+            return True
         # The box with most of the prose is the page, even if it is called "with-sidebar" or was left open.
         blocks = self._layout.blocks[box.start : box.end] if is_marked else ()
         return is_marked and sum(len(block.text) > _LONG_LINE_CHARS for block in blocks) < _MAX_NOTICE_LINES
@@ -116,7 +107,7 @@ class Boilerplate(dict[int, bool]):
 
 def _is_named_by_topic(box: Box) -> bool:
     """A manual's chapter on cookies has the id "cookies", and is no cookie notice."""
-    return (box.tag in HEADINGS or box.tag == "section") and "class" not in box.attributes
+    return (box.tag in HEADINGS or box.tag == "section") and box.classes is None
 
 
 def _is_boilerplate(box: Box, parent: Box) -> bool:
@@ -131,25 +122,20 @@ def _is_boilerplate(box: Box, parent: Box) -> bool:
 def known_document(layout: Layout) -> list[bool] | None:
     """For each block, whether it is in the text of a wiki or a manual. None if the page is no such thing."""
     boxes = layout.boxes
+    outermost = [index for tag in _DOCBOOK_TAGS for index in layout.tagged[tag] if not boxes[index].parent]
+    openers = {index for index in (*layout.marked, *outermost) if _opens_document(layout, index)}
+    if not openers:
+        return None
     names = [box.classes for box in boxes]
-    distinct = set(filter(None, names))
-    if _ALL_DOCUMENT_CLASSES.isdisjoint(" ".join(distinct).split()):
-        return None
-    classes = {name: name.split() for name in distinct}
-    openers = {name for name in classes if not _ALL_DOCUMENT_CLASSES.isdisjoint(classes[name])}
-    if not any(
-        _opens_document(layout, at, classes[name]) for at, name in enumerate(names) if name in openers
-    ):
-        return None
-    left_out = {name for name in classes if not _DOCUMENT_BOILERPLATE.isdisjoint(classes[name])}
+    left_out = {name for name in set(names) if name and not _DOCUMENT_BOILERPLATE.isdisjoint(name.split())}
     inside = [False] * len(boxes)
     for index, (box, name) in enumerate(zip(boxes, names, strict=True)):
         if inside[box.parent]:
             if name not in left_out and box.tag not in ("nav", "select"):
                 own = box.attributes
                 inside[index] = not own or (own.get("id") != "toc" and own.get("role") != "navigation")
-        elif name and name in openers and index and box.end > box.start:
-            inside[index] = _opens_document(layout, index, classes[name])
+        elif index in openers:
+            inside[index] = box.end > box.start
     chosen = [inside[block.box] for block in layout.blocks]
     if not any(chosen):
         return None
@@ -159,11 +145,12 @@ def known_document(layout: Layout) -> list[bool] | None:
     return chosen if sum(prose) - kept < max(3_000, kept) else None
 
 
-def _opens_document(layout: Layout, index: int, classes: list[str]) -> bool:
+def _opens_document(layout: Layout, index: int) -> bool:
     box = layout.boxes[index]
+    classes = (box.classes or "").split()
     if box.attributes.get("role") == "main" and not _SPHINX_CLASSES.isdisjoint(classes):
         return True
     if box.parent == 0 and len(classes) == 1 and classes[0] in _DOCBOOK_CLASSES:
         first = layout.boxes[index + 1 : index + 2]
         return any(inner.classes in ("titlepage", "refnamediv") for inner in first)
-    return not _DOCUMENT_CLASSES.keys().isdisjoint(classes)
+    return not DOCUMENT_CLASSES.keys().isdisjoint(classes)

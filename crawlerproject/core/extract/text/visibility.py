@@ -1,16 +1,18 @@
 """What the markup itself hides. Style sheets are not read."""
 
 import re
+from collections.abc import Mapping
+from functools import cached_property
 
 from selectolax.lexbor import LexborNode
 
-Attributes = dict[str, str | None]
+Attributes = Mapping[str, str | None]
 
 NEVER_SHOWN = frozenset(
     """script style template title iframe noembed noframes datalist rp desc metadata defs symbol
     path""".split()
 )
-_HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+_HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)")
 _PANEL_NAME = re.compile(r"accordion|collaps|tab-?pane|tabs?[-_]+content|toggle|expander|faq", re.IGNORECASE)
 _MIN_PAGE_CHARS = 1_000
 _MAX_FALLBACK_NODES = 100
@@ -20,16 +22,16 @@ _SEGMENT_ID = re.compile(r"(.*)S:([0-9a-f]+)")
 def is_hidden(attributes: Attributes) -> bool:
     if "hidden" in attributes:
         return (attributes["hidden"] or "").lower() != "until-found"
-    style = attributes.get("style")
-    return style is not None and _HIDING_STYLE.search(style) is not None
+    style = (attributes.get("style") or "").lower()
+    return ("none" in style or "hidden" in style) and _HIDING_STYLE.search(style) is not None
 
 
-def is_folded_panel(attributes: Attributes) -> bool:
+def is_folded_panel(attributes: Attributes, classes: str | None) -> bool:
     """Tell a closed tab or accordion, whose text is a click away, as that of <details> is."""
     role = attributes.get("role")
     if role is not None:
         return role == "tabpanel" or (role == "region" and "aria-labelledby" in attributes)
-    names = f"{attributes.get('id')} {attributes.get('class')}"
+    names = f"{attributes.get('id')} {classes}"
     return _PANEL_NAME.search(names) is not None
 
 
@@ -47,14 +49,15 @@ class StreamedSegments:
     """
 
     def __init__(self, body: LexborNode) -> None:
-        self._waiting: dict[str, LexborNode] = {}
-        for node in body.css('[id*="S:"]'):
-            if _SEGMENT_ID.fullmatch(name := node.id or ""):
-                self._waiting[name] = node
+        self._body = body
+
+    @cached_property
+    def _waiting(self) -> dict[str, LexborNode]:
+        return {node.id or "": node for node in self._body.css('[id*="S:"]')}
 
     def take(self, name: str | None) -> LexborNode | None:
         """The segment with this id, unless it was taken before."""
-        return self._waiting.pop(name or "", None)
+        return self._waiting.pop(name, None) if name and _SEGMENT_ID.fullmatch(name) else None
 
     def take_for(self, placeholder: LexborNode) -> LexborNode | None:
         kind, _, number = (placeholder.id or "").rpartition(":")

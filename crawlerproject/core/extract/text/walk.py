@@ -1,6 +1,7 @@
 """One walk over a page's tree, which splits what a reader sees into blocks."""
 
 import re
+import sys
 from collections.abc import Callable
 from functools import partial
 
@@ -12,6 +13,7 @@ from crawlerproject.core.extract.text.layout import (
     HEADINGS,
     LINE_BREAK,
     PLAIN,
+    USED_ATTRIBUTES,
     Block,
     Box,
     Layout,
@@ -19,6 +21,7 @@ from crawlerproject.core.extract.text.layout import (
     Style,
     join_runs,
 )
+from crawlerproject.core.extract.text.names import DOCUMENT_CLASSES
 from crawlerproject.core.extract.text.tables import merge_rows
 from crawlerproject.core.extract.text.visibility import (
     NEVER_SHOWN,
@@ -61,7 +64,7 @@ _MENU_CLASSES = frozenset(
     """menu-item-type-post_type menu-item-type-taxonomy menu-item-type-custom sub-menu dropdown-menu
     navbar-nav""".split()
 )
-_TELLING_CLASSES = _REPEAT_CLASSES | _CONTROL_CLASSES | _MENU_CLASSES
+_TELLING_CLASSES = _REPEAT_CLASSES | _CONTROL_CLASSES | _MENU_CLASSES | frozenset(DOCUMENT_CLASSES)
 _MENU_ROLES = frozenset({"navigation", "menu", "menubar"})
 # A <footer> in one of these is not the page's.
 _WITH_OWN_FOOTER = frozenset({"article", "main", "section", "blockquote", "figure", "li"})
@@ -72,17 +75,34 @@ _SPACE: Run = (" ", PLAIN)
 _BREAK: Run = (LINE_BREAK, PLAIN)
 
 Closer = Callable[[], None]
-# A named tuple's own constructor is Python code, and takes three times as long.
+# The constructors of a named tuple and of a data class are Python code, and take three times as long.
 _new_tuple = tuple.__new__
-_UNSTYLED = PLAIN[1:]
-_INLINE, _BOX, _ODD_BOX, _CLOSED_INLINE, _LEAF, _UNREAD = range(6)
+_UNSTYLED, _NO_EMPHASIS = PLAIN[1:], PLAIN[1:-2]
+_new_object = object.__new__
+# The kinds of element. The walk tells them apart by identity, which takes half as long as equality.
+_INLINE, _LINK, _STYLED, _BOX, _ODD_BOX, _CLOSED_INLINE, _LEAF, _UNREAD = (object() for _ in range(8))
 _KINDS = {
+    "a": _LINK,
+    **dict.fromkeys(_STYLES, _STYLED),
     **dict.fromkeys(_BOXES, _BOX),
     **dict.fromkeys(("nav", "footer", "select", "dialog", "noscript"), _ODD_BOX),
     **dict.fromkeys(_WITH_CLOSER, _CLOSED_INLINE),
     **dict.fromkeys((*PREFORMATTED, "br", "img", "math"), _LEAF),
     **dict.fromkeys((*NEVER_SHOWN, "-", "-comment", "-doctype", "-document"), _UNREAD),
 }
+# The parser numbers the tags of the standards alike on all pages. Any other tag's number is an address.
+_MAX_STANDARD_TAG_ID = 1_000
+_TAGS_BY_ID: dict[int, tuple[str, object]] = {}
+_NO_ATTRIBUTES: Attributes = {}
+_are_unused = USED_ATTRIBUTES.isdisjoint
+
+
+def _tag_and_kind(node: LexborNode) -> tuple[str, object]:
+    tag = sys.intern(node.tag or "-")
+    found = tag, _KINDS.get(tag, _INLINE)
+    if node.tag_id < _MAX_STANDARD_TAG_ID:
+        _TAGS_BY_ID[node.tag_id] = found
+    return found
 
 
 def _with_style(style: Style, tag: str) -> Style:
@@ -94,9 +114,9 @@ def _with_style(style: Style, tag: str) -> Style:
 _ALONE = {tag: _with_style(PLAIN, tag) for tag in _STYLES}
 
 
-def read_layout(body: LexborNode, *, streamed: bool, everything: bool) -> Layout:
-    """Look for React's segments if `streamed`. Only `everything` has menus, "edit" links and the like."""
-    start = partial(_Walk, body, streamed, everything)
+def read_layout(body: LexborNode, *, everything: bool) -> Layout:
+    """Only `everything` has menus, "edit" links and the like."""
+    start = partial(_Walk, body, everything)
     walk = start(revealed=None)
     layout = walk.run()
     if not layout.tagged["h1"]:
@@ -110,16 +130,15 @@ def read_layout(body: LexborNode, *, streamed: bool, everything: bool) -> Layout
 class _Walk:
     """The state of a walk: the open box, and the runs of the block that is being read."""
 
-    def __init__(self, body: LexborNode, streamed: bool, everything: bool, revealed: int | None) -> None:
+    def __init__(self, body: LexborNode, everything: bool, revealed: int | None) -> None:
         self.hidden_boxes: list[LexborNode] = []
         self._body = body
         self._skips_menus = not everything
         self._skipped_classes = _REPEAT_CLASSES if everything else _REPEAT_CLASSES | _CONTROL_CLASSES
         self._revealed = revealed
-        self._segments = StreamedSegments(body) if streamed else None
-        self._layout = Layout(
-            [Box("body", body.attributes, parent=0, start=0, classes=body.attrs.get("class"))]
-        )
+        self._segments = StreamedSegments(body)
+        attributes = body.attributes
+        self._layout = Layout([Box("body", attributes, 0, 0, classes=attributes.pop("class", None))])
         self._box = 0
         self._runs: list[Run] = []
         self._link_chars = 0
@@ -131,9 +150,10 @@ class _Walk:
 
     def run(self) -> Layout:
         """This loop is most of the time that a page's text takes, so its common cases make no call."""
-        runs, layout, kinds = self._runs, self._layout, _KINDS.get
+        runs, layout, known_tag = self._runs, self._layout, _TAGS_BY_ID.get
         boxes, blocks, tagged = layout.boxes, layout.blocks, layout.tagged
-        kept_classes: set[str | None] = {None}
+        # Boxes of the same classes share one string, which later steps then hash and compare at no cost.
+        plain_classes: dict[str, str] = {}
         # A stack rather than recursion, as pages nest deeper than Python does.
         stack: list[tuple[LexborNode | None, Style, Box | Closer | None]] = [(None, PLAIN, boxes[0])]
         node, style = self._body.first_child, PLAIN
@@ -145,11 +165,13 @@ class _Walk:
                     return layout
                 node, style, ended = stack.pop()
                 just_closed = True
+                if ended is None:
+                    continue
                 if type(ended) is Box:
                     if runs:
                         self._end_block()
                     ended.end, self._box, self._label = len(blocks), ended.parent, ""
-                elif ended is not None:
+                else:
                     ended()  # type: ignore[operator]
             if node.is_text_node:
                 if runs or not node.is_empty_text_node:
@@ -165,10 +187,9 @@ class _Walk:
                 just_closed = adjacent = False
                 node = node.next
                 continue
-            tag = node.tag or "-"
-            kind = kinds(tag, _INLINE)
-            if kind == _UNREAD:
-                if tag == "template" and self._segments and (segment := self._segments.take_for(node)):
+            tag, kind = known_tag(node.tag_id) or _tag_and_kind(node)
+            if kind is _UNREAD:
+                if tag == "template" and (segment := self._segments.take_for(node)):
                     stack.append((after_fallback(node), style, None))
                     node = segment.first_child
                     continue
@@ -178,32 +199,44 @@ class _Walk:
                     self._add_formula(tag, formulas.tex_source(node.text()), style)
                 node = node.next
                 continue
-            names = None
+            names, is_marked = None, False
             if attributes := node.attributes:
-                names = attributes.get("class")
-                if names not in kept_classes:
-                    if _TELLING_CLASSES.isdisjoint(classes := (names or "").split()):
-                        kept_classes.add(names)
+                if names := attributes.pop("class", None):
+                    if names in plain_classes:
+                        names = plain_classes[names]
+                    elif _TELLING_CLASSES.isdisjoint(classes := names.split()):
+                        plain_classes[names] = names
                     elif not self._skipped_classes.isdisjoint(classes):
                         node = node.next
                         continue
-                    elif kind == _BOX and not _MENU_CLASSES.isdisjoint(classes):
+                    elif _MENU_CLASSES.isdisjoint(classes):
+                        is_marked = True
+                    elif kind is _BOX:
                         kind = _ODD_BOX
-                if "role" in attributes and kind == _BOX and attributes["role"] in _MENU_ROLES:
-                    kind = _ODD_BOX
-                if ("hidden" in attributes or "style" in attributes) and self._stays_hidden(node, attributes):
-                    node = node.next
-                    continue
+                if attributes:
+                    if "role" in attributes:
+                        is_marked = True
+                        if kind is _BOX and attributes["role"] in _MENU_ROLES:
+                            kind = _ODD_BOX
+                    may_be_hidden = "hidden" in attributes or "style" in attributes
+                    if may_be_hidden and self._stays_hidden(node, attributes, names):
+                        node = node.next
+                        continue
             child = node.first_child
             # A picture's <noscript> may stand inside a sentence.
-            if kind == _BOX or (kind == _ODD_BOX and (tag != "noscript" or not child or child.tag != "img")):
-                if kind == _ODD_BOX and tag != "noscript" and self._stays_shut(node, tag, attributes):
+            if kind is _BOX or (kind is _ODD_BOX and (tag != "noscript" or not child or child.tag != "img")):
+                if kind is _ODD_BOX and tag != "noscript" and self._stays_shut(node, tag, attributes, names):
                     child = None
                 if runs:
                     self._end_block()
-                box = Box(tag, attributes, self._box, len(blocks), 0, names)
+                box = _new_object(Box)
+                box.tag, box.parent, box.start = tag, self._box, len(blocks)
+                is_used = attributes and not _are_unused(attributes)
+                box.attributes, box.classes = attributes if is_used else _NO_ATTRIBUTES, names
                 self._box, self._label = len(boxes), ""
                 tagged[tag].append(self._box)
+                if is_marked:
+                    layout.marked.append(self._box)
                 boxes.append(box)
                 stack.append((node.next, style, box))
                 node = child
@@ -213,25 +246,25 @@ class _Walk:
             if names and not self._label:
                 self._label = names
             following = node.next
-            if kind != _LEAF and kind != _CLOSED_INLINE:
+            if kind is _LEAF:
+                self._read_leaf(node, tag, attributes, names, style)
+                child, just_closed = following, True
+            elif kind is _CLOSED_INLINE:
+                stack.append((following, style, self._open_inline(tag)))
+                if tag in _STYLES:
+                    style = _with_style(style, tag)
+            else:
                 # After a last child its parent ends, and restores the style.
                 if following is not None:
                     stack.append((following, style, None))
-                if tag == "a":
+                if kind is _LINK:
                     if "href" in attributes:
                         rest = _UNSTYLED if style is PLAIN else style[1:]
                         style = _new_tuple(Style, (attributes["href"] or "",) + rest)  # noqa: RUF005
-                elif tag in _STYLE_FIELDS:
+                elif kind is _STYLED:
                     style = _ALONE[tag] if style is PLAIN else _with_style(style, tag)
                 elif tag == "time":
                     self._has_time = True
-            elif kind == _LEAF:
-                self._read_leaf(node, tag, attributes, style)
-                child, just_closed = following, True
-            else:
-                stack.append((following, style, self._open_inline(tag)))
-                if tag in _STYLE_FIELDS:
-                    style = _with_style(style, tag)
             node = child
 
     def _without_cdata_end(self, text: str) -> str:
@@ -242,43 +275,45 @@ class _Walk:
         self._is_in_cdata = False
         return _CDATA_END.sub("", text) or " "
 
-    def _stays_hidden(self, node: LexborNode, attributes: Attributes) -> bool:
-        if not is_hidden(attributes) or (self._segments and self._segments.take(attributes.get("id"))):
+    def _stays_hidden(self, node: LexborNode, attributes: Attributes, names: str | None) -> bool:
+        if not is_hidden(attributes) or self._segments.take(attributes.get("id")):
             return False
         if node.tag in _BOXES:
-            if node.mem_id == self._revealed or is_folded_panel(attributes):
+            if node.mem_id == self._revealed or is_folded_panel(attributes, names):
                 return False
             self.hidden_boxes.append(node)
         return True
 
-    def _stays_shut(self, node: LexborNode, tag: str, attributes: Attributes) -> bool:
+    def _stays_shut(self, node: LexborNode, tag: str, attributes: Attributes, names: str | None) -> bool:
         if tag == "dialog":
             return "open" not in attributes
-        if tag == "footer" and not self._is_page_footer(attributes):
+        if tag == "footer" and not self._is_page_footer(attributes.get("role"), names):
             return False
         # A <nav> that was never closed holds the rest of the page.
         if self._skips_menus and node.css_first("h1, main, article, pre") is not None:
             self._skips_menus = False
         return self._skips_menus
 
-    def _is_page_footer(self, attributes: Attributes) -> bool:
+    def _is_page_footer(self, role: str | None, names: str | None) -> bool:
         boxes, index = self._layout.boxes, self._box
         for _ in range(_MAX_FOOTER_DEPTH):
             if boxes[index].tag in _WITH_OWN_FOOTER:
                 return False
             index = boxes[index].parent
-        return not index and "note" not in f"{attributes.get('role')} {attributes.get('class')}"
+        return not index and "note" not in f"{role} {names}"
 
-    def _read_leaf(self, node: LexborNode, tag: str, attributes: Attributes, style: Style) -> None:
+    def _read_leaf(
+        self, node: LexborNode, tag: str, attributes: Attributes, names: str | None, style: Style
+    ) -> None:
         """Read an element whose children need no walk."""
         if tag == "br":
             self._add_break()
         elif tag == "img":
-            self._add_image(node, attributes, style)
+            self._add_image(node, attributes, names, style)
         elif tag == "math":
             self._add_formula(tag, formulas.mathml_text(node), style)
         else:
-            self._add_code(node, attributes)
+            self._add_code(node, attributes, names)
 
     def _open_inline(self, tag: str) -> Closer:
         if tag in _SPACED:
@@ -315,15 +350,15 @@ class _Walk:
         elif runs:
             runs.append(_BREAK)
 
-    def _add_image(self, node: LexborNode, attributes: Attributes, style: Style) -> None:
+    def _add_image(self, node: LexborNode, attributes: Attributes, names: str | None, style: Style) -> None:
         alt = attributes.get("alt") or ""
-        if alt and formulas.is_picture_of_text(attributes, (node.parent or node).attrs.get("class") or ""):
+        if alt and formulas.is_picture_of_text(alt, f"{names} {(node.parent or node).attrs.get('class')}"):
             self._add_formula("img", formulas.tex_source(alt), style)
         elif attributes.get("width") not in ("0", "1"):
             source = attributes.get("data-src") or attributes.get("data-lazy-src") or attributes.get("src")
             # A lazily loaded picture is given again for browsers without scripts.
-            if not (runs := self._runs) or all(earlier.image != source for _, earlier in runs[-2:]):
-                runs.append((" ", _new_tuple(Style, (style.href, *_UNSTYLED[:-2], source or "", alt))))
+            if not (runs := self._runs) or source not in [earlier.image for _, earlier in runs[-2:]]:
+                runs.append((" ", _new_tuple(Style, (style.href, *_NO_EMPHASIS, source or "", alt))))
                 self._has_picture = True
 
     def _add_formula(self, tag: str, text: str, style: Style) -> None:
@@ -337,14 +372,14 @@ class _Walk:
         self._runs.append((text, style if is_emoji else style._replace(code=True)))
         self._last_formula = (tag, len(self._layout.blocks), len(self._runs))
 
-    def _add_code(self, node: LexborNode, attributes: Attributes) -> None:
+    def _add_code(self, node: LexborNode, attributes: Attributes, names: str | None) -> None:
         if self._runs:
             self._end_block()
         boxes, blocks = self._layout.boxes, self._layout.blocks
         parent = boxes[self._box]
-        box = Box("pre", attributes, self._box, len(blocks), classes=attributes.get("class"))
+        box = Box("pre", attributes, self._box, len(blocks), classes=names)
         if text := code_text(node):
-            around = (attributes, parent.attributes, boxes[parent.parent].attributes)
+            around = (box, parent, boxes[parent.parent])
             blocks.append(Block(len(boxes), text, [], language=code_language(node, around)))
         box.end, self._label = len(blocks), ""
         self._layout.tagged["pre"].append(len(boxes))
@@ -352,13 +387,17 @@ class _Walk:
 
     def _end_block(self) -> None:
         layout, runs = self._layout, self._runs
-        if text := " ".join(runs[0][0].split()) if len(runs) == 1 else join_runs(runs):
-            block = Block(self._box, text, runs[:], self._link_chars, self._label, self._has_time)
+        if text := join_runs(runs):
+            block = _new_object(Block)
+            block.box, block.text, block.runs = self._box, text, runs[:]
+            block.link_chars, block.label, block.has_time = self._link_chars, self._label, self._has_time
+            block.cells = block.language = None
             layout.blocks.append(block)
         elif self._has_picture:
             layout.pictures.append((len(layout.blocks), Block(self._box, "", runs[:])))
         runs.clear()
-        self._link_chars, self._label, self._has_picture, self._has_time = 0, "", False, False
+        self._link_chars, self._label = 0, ""
+        self._has_picture = self._has_time = False
 
 
 def _are_two_words(before: Run, text: str, style: Style) -> bool:

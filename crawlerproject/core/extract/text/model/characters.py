@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlerproject.core.extract.text.model.outline import Indices
+from crawlerproject.core.extract.text.model.outline import Indices, as_indices
 
 KINDS = 14
 _OTHER, _SPACE, _STOP, _COMMA, _DIGIT, _UPPER, WIDE, _COLON, _QUOTE, _SIGN = range(10)
 _OUTCRY, _SEPARATOR, _COPYRIGHT, _NEWLINE = range(10, KINDS)
+_ENDINGS = np.arange(KINDS - 2, dtype=np.uint8)[:, None]
+_BEGINNINGS = np.array([[_OTHER], [_DIGIT], [_UPPER]], np.uint8)
 GRAM_BITS = 19
 _TOPIC_BITS = 15
 _GAP = "   "
@@ -28,7 +30,8 @@ class Grams(NamedTuple):
 
 
 def _code_points(text: str) -> Codes:
-    return np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
+    """Only the codec that starts with a byte-order mark is called without a detour through Python."""
+    return np.frombuffer(text.encode("utf-32", "replace"), np.uint32, -1, 4)
 
 
 def _kinds() -> NDArray[np.uint8]:
@@ -62,39 +65,43 @@ _KINDS, _FOLDED = _kinds(), _foldings()
 
 
 def _hashes(codes: Codes, width: int, bits: int) -> Indices:
-    count = max(0, len(codes) - width + 1)
+    """One for each run of `width` codes. There must be at least `width` less one."""
+    count = len(codes) - width + 1
     mixed = codes[:count] * _MIXER
     for offset in range(1, width):
         mixed += codes[offset : offset + count]
         mixed *= _MIXER
-    return (mixed >> (32 - bits)).astype(np.intp)
+    mixed >>= 32 - bits
+    return mixed.astype(np.intp)
 
 
 def grams_of(strings: Sequence[str]) -> Grams:
     """The strings must be in lower case."""
-    codes = _FOLDED.take(_code_points(f" {_GAP.join(strings)}{_GAP}"), mode="clip")
-    spans = np.fromiter(map(len, strings), np.intp, len(strings)) + len(_GAP)
-    # The last string may be empty, and needs a run too.
-    return Grams(np.append(_hashes(codes, 4, GRAM_BITS), 0), spans.cumsum() - spans)
+    codes = _FOLDED.take(_code_points(f" {_GAP.join(strings)}{_GAP} "), mode="clip")
+    spans = as_indices(list(map(len, strings))) + len(_GAP)
+    slots = _hashes(codes, 4, GRAM_BITS)
+    slots[-1] = 0  # the last string may be empty, and needs a run too
+    return Grams(slots, spans.cumsum() - spans)
 
 
 class Characters:
     """The characters of a page's blocks, none of which is empty."""
 
     def __init__(self, texts: list[str]) -> None:
-        self.lengths = np.fromiter(map(len, texts), np.intp, len(texts))
+        self.lengths = as_indices(list(map(len, texts)))
         self._ends = self.lengths.cumsum()
         self._codes = _code_points("".join([*texts, "  "]))
         self._kinds = _KINDS.take(self._codes, mode="clip")
         kinds = self._kinds[:-2]
         owners = np.arange(0, KINDS * len(texts), KINDS).repeat(self.lengths)
         # A row for each kind of character, and a column for each block.
-        self.counts = np.bincount(owners + kinds, minlength=KINDS * len(texts)).reshape(-1, KINDS).T
+        owners += kinds
+        self.counts = np.bincount(owners, minlength=KINDS * len(texts)).reshape(-1, KINDS).T
         last = kinds[self._ends - 1]
         # Three dots end a teaser as the ellipsis does.
         last[(last == _STOP) & (kinds.take(self._ends - 2, mode="clip") == _STOP)] = _SEPARATOR
-        self.endings = last == np.arange(KINDS - 2)[:, None]
-        self.beginnings = kinds[self._ends - self.lengths] == np.array([[_OTHER], [_DIGIT], [_UPPER]])
+        self.endings = last == _ENDINGS
+        self.beginnings = kinds[self._ends - self.lengths] == _BEGINNINGS
 
     def outer_lines(self) -> list[Indices]:
         """The lengths of each block's first and last line, where a comment has its writer's name."""
@@ -117,10 +124,15 @@ class Characters:
 
     def shared_with(self, first: str, second: str) -> tuple[Indices, Indices]:
         """For each of two strings, how many of each block's runs of three characters it has too."""
+        # All three are hashed at once, as a call costs more than a title's characters do.
+        hashes = _hashes(
+            np.concatenate([self._codes, _code_points(f"{first}{second}  ")]) | 0x20, 3, _TOPIC_BITS
+        )
+        topics, starts = hashes[len(self._codes) :], self._ends - self.lengths
         known = np.zeros(1 << _TOPIC_BITS, np.uint8)
-        for bit, topic in ((1, first), (2, second)):
-            known[_hashes(_code_points(topic) | 0x20, 3, _TOPIC_BITS)] |= bit
-        hits, starts = known.take(_hashes(self._codes | 0x20, 3, _TOPIC_BITS)), self._ends - self.lengths
+        known[topics[len(first) :][:-2]] = 2
+        known[topics[: len(first)][:-2]] |= 1
+        hits = known.take(hashes[: len(self._codes) - 2])
         return np.add.reduceat(hits & 1, starts, dtype=np.intp), np.add.reduceat(
             hits >> 1, starts, dtype=np.intp
         )

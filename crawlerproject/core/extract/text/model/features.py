@@ -1,7 +1,8 @@
 """What the model is told of a page. Changing any of it calls for training the model again."""
 
 import re
-from operator import attrgetter
+from collections import defaultdict
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from crawlerproject.core.extract.text.model.outline import (
     Floats,
     Indices,
     Outline,
-    field_of,
+    as_indices,
     first_places,
     running_sums,
 )
@@ -30,7 +31,6 @@ _DECLARED_TYPES = tuple(
         ("article|blogposting", "newsarticle", "product", "collectionpage|itemlist", "discussion|qapage"),
     )
 )
-_NAMING_ATTRIBUTES = frozenset({"id", "role", "itemprop", "data-testid", "aria-label", "aria-hidden"})
 _MAX_NAME_CHARS = 100
 _OPENING_CHARS = 32
 _MIN_PROSE_SIZE = 60
@@ -42,6 +42,7 @@ class Features(NamedTuple):
 
     # Blocks
     numbers: Floats
+    lengths: Indices
     openings: Grams
     labels: Indices  # among `names`
     own_boxes: Indices  # its own, and the nearest that it shares
@@ -64,15 +65,14 @@ class Features(NamedTuple):
 def describe(layout: Layout, declared: Declared, series: list[Series]) -> Features:
     """Amounts are given as logarithms, so that the model can take any ratio by subtracting."""
     outline, blocks = Outline(layout), layout.blocks
-    texts = list(map(attrgetter("text"), blocks))
+    texts = [block.text for block in blocks]
     characters = Characters(texts)
     # A Chinese character says as much as about three letters.
     size = characters.lengths + 2 * characters.counts[WIDE]
-    linked = np.minimum(1, field_of(blocks, "link_chars") / characters.lengths)
+    linked = np.minimum(1, as_indices([block.link_chars for block in blocks]) / characters.lengths)
     prose = size * (1 - linked) * ((size > _MIN_PROSE_SIZE) & (linked < 0.5))
-    tags = np.array([_TAG_NUMBERS.get(box.tag, 0) for box in outline.boxes], np.intp)
-    classes = [box.classes for box in outline.boxes]
-    looks = first_places(zip(tags.tolist(), classes, strict=True))
+    tags = as_indices([_TAG_NUMBERS.get(box.tag, 0) for box in outline.boxes])
+    looks = first_places([box.classes for box in outline.boxes]) * TAGS + tags
 
     title = declared.title or ""
     in_title, in_description = characters.shared_with(title, declared.description or "")
@@ -82,9 +82,9 @@ def describe(layout: Layout, declared: Declared, series: list[Series]) -> Featur
     )
     members, starts, ends = outline.contexts(looks, headline)
     weights = np.sqrt(size) / 8
-    totals = running_sums(np.array([np.ones(len(size)), size, size * linked, prose, weights]).T[members])
+    totals = running_sums(np.array([size > 0, size, size * linked, prose, weights]).T.take(members, 0))
     around = totals.take(ends, 0) - totals.take(starts, 0)
-    in_boxes = totals[outline.end, :4] - totals[outline.start, :4]
+    in_boxes = totals.take(outline.end, 0) - totals.take(outline.start, 0)
 
     hosts, own_looks = outline.levels[0], looks[outline.box_of]
     # An article opens soon after its headline, even where the comments or teasers are longer.
@@ -97,7 +97,7 @@ def describe(layout: Layout, declared: Declared, series: list[Series]) -> Featur
 
     amounts = [
         size,
-        *characters.counts[1:],
+        characters.counts[1:],
         *characters.times_and_years(),
         *characters.outer_lines(),
         gaps[:-1],
@@ -109,36 +109,35 @@ def describe(layout: Layout, declared: Declared, series: list[Series]) -> Featur
         outline.opened - outline.closed,
         outline.places - outline.start[hosts],
         outline.end[hosts] - outline.places,
-        *_seen_from(headline, outline, totals, in_boxes),
-        *_seen_from(lead, outline, totals, in_boxes),
-        *_seen_from(densest, outline, totals, in_boxes),
+        _seen_from([headline, lead, densest], outline, totals, in_boxes),
         *_of_markup(blocks),
-        *_of_records(series, len(blocks)),
+        _of_records(series, len(blocks)),
+        around[:, :, :4].transpose(0, 2, 1),
     ]
     facts = [declared.date is not None, *(bool(kind.search(declared.types)) for kind in _DECLARED_TYPES)]
+    all_prose = in_boxes[0, 3] + 1
     fractions = [
         linked,
         like_title,
         in_title / characters.lengths,
         in_description / characters.lengths,
-        prose / (in_boxes[0, 3] + 1),
-        totals[: len(blocks), 3] / (in_boxes[0, 3] + 1),
-        *(around[:, :, 3] / (in_boxes[0, 3] + 1)),
+        prose / all_prose,
+        totals[: len(blocks), 3] / all_prose,
+        around[:, :, 3] / all_prose,
         own_looks == own_looks[lead],
         own_looks == own_looks[densest],
-        *characters.beginnings,
-        *characters.endings,
+        characters.beginnings,
+        characters.endings,
+        np.array(facts).repeat(len(blocks)),
     ]
-    parts = [
-        np.log1p(np.array(amounts, np.float32)).T,
-        np.log1p(around[:, :, :4].transpose(1, 0, 2).astype(np.float32, order="C")).reshape(len(blocks), -1),
-        np.array(fractions, np.float32).T,
-        np.array([facts], np.float32).repeat(len(blocks), 0),
-    ]
+    numbers = np.concatenate([*amounts, *fractions], axis=None, dtype=np.float32)
+    logarithms = numbers[: sum([amount.size for amount in amounts])]
+    np.log1p(logarithms, out=logarithms)
 
-    names, box_names, labels = _names(outline.boxes, classes, blocks)
+    names, box_names, labels = _names(outline.boxes, blocks)
     return Features(
-        numbers=np.concatenate(parts, 1),
+        numbers=numbers.reshape(-1, len(blocks)).T,
+        lengths=characters.lengths,
         openings=grams_of([text[:_OPENING_CHARS].lower() for text in texts]),
         labels=labels,
         own_boxes=np.array([outline.box_of, hosts]).T,
@@ -157,31 +156,29 @@ def describe(layout: Layout, declared: Declared, series: list[Series]) -> Featur
     )
 
 
-def _seen_from(block: int, outline: Outline, totals: Floats, in_boxes: Floats) -> list[Floats]:
-    """How far each block is from this one: in blocks, in links, in prose, in boxes and in the tree."""
-    shared, depth = outline.shared_boxes(block)
-    steps = outline.places - block
-    return [
-        np.maximum(steps, 0),
-        np.maximum(-steps, 0),
-        *abs(totals[: len(steps), 2:4] - totals[block, 2:4]).T,
-        abs(outline.boxes_before - outline.boxes_before[block]),
-        outline.opened - outline.closed - depth,
-        depth[block] - depth,
-        *in_boxes[shared, 1::2].T,
-    ]
+def _seen_from(anchors: list[int], outline: Outline, totals: Floats, in_boxes: Floats) -> Floats:
+    """How far each block is from each of these: in blocks, in links, in prose, in boxes and in the tree."""
+    size = len(outline.places)
+    positions = np.array([outline.places, -outline.places, *totals[:size, 2:4].T, outline.boxes_before])
+    steps = positions - positions.T.take(anchors, 0)[:, :, None]
+    rows = np.empty((len(anchors), 9, size), np.float32)
+    rows[:, :2], rows[:, 2:5] = np.maximum(steps[:, :2], 0), abs(steps[:, 2:])
+    own_depth, sizes = outline.opened - outline.closed, in_boxes[:, 1::2].copy()
+    for row, anchor in zip(rows, anchors, strict=True):
+        shared, depth = outline.shared_boxes(anchor)
+        row[5], row[6], row[7:] = own_depth - depth, depth[anchor] - depth, sizes.take(shared, 0).T
+    return rows
 
 
 def _of_markup(blocks: list[Block]) -> list[Indices]:
     styles = [block.runs[0][1] if block.runs else PLAIN for block in blocks]
-    links, strong, emphasis, *_ = zip(*styles, strict=True)
-    return [
-        np.fromiter(map(len, map(attrgetter("runs"), blocks)), np.intp, len(blocks)),
-        field_of(blocks, "has_time"),
-        np.frombuffer(bytes(strong), np.uint8),
-        np.frombuffer(bytes(emphasis), np.uint8),
-        np.frombuffer(bytes([0 if to is None else 1 if to[:1] == "#" else 4 for to in links]), np.uint8),
+    marks = [
+        *[block.has_time for block in blocks],
+        *[style.strong for style in styles],
+        *[style.emphasis for style in styles],
+        *[0 if style.href is None else 1 if style.href[:1] == "#" else 4 for style in styles],
     ]
+    return [as_indices([len(block.runs) for block in blocks]), np.frombuffer(bytes(marks), np.uint8)]
 
 
 def _of_records(all_series: list[Series], blocks: int) -> Floats:
@@ -196,8 +193,8 @@ def _of_records(all_series: list[Series], blocks: int) -> Floats:
 
 
 def _of_boxes(outline: Outline, sums: Floats, looks: Indices, headline: int) -> Floats:
-    siblings = outline.parent * len(looks) + looks
-    ordered = np.sort(siblings)
+    siblings = outline.parent * (TAGS * len(looks)) + looks
+    ordered = siblings[siblings.argsort(kind="stable")]
     twins = ordered.searchsorted(siblings, "right") - ordered.searchsorted(siblings)
     rows = [
         np.log(sums[:, 0]),
@@ -212,23 +209,21 @@ def _of_boxes(outline: Outline, sums: Floats, looks: Indices, headline: int) -> 
     return np.array(rows, np.float32).T
 
 
-def _names(
-    boxes: list[Box], classes: list[str | None], blocks: list[Block]
-) -> tuple[Grams, Indices, Indices]:
+def _names(boxes: list[Box], blocks: list[Block]) -> tuple[Grams, Indices, Indices]:
     """The page's distinct names, and the one of each box and of each block's first inline element."""
-    is_plain = _NAMING_ATTRIBUTES.isdisjoint
-    names = [
-        name or "" if is_plain(box.attributes) else _full_name(box.attributes)
-        for box, name in zip(boxes, classes, strict=True)
-    ]
-    names += map(attrgetter("label"), blocks)
-    distinct = dict(zip(dict.fromkeys(names), range(len(names)), strict=False))
-    numbers = np.fromiter(map(distinct.__getitem__, names), np.intp, len(names))
+    distinct: dict[str, int] = defaultdict(count().__next__)
+    numbers = as_indices(
+        [distinct[_full_name(box) if box.attributes else box.classes or ""] for box in boxes]
+        + [distinct[block.label] for block in blocks]
+    )
     grams = grams_of([name[:_MAX_NAME_CHARS].lower() for name in distinct])
     return grams, numbers[: len(boxes)], numbers[len(boxes) :]
 
 
-def _full_name(attributes: dict[str, str | None]) -> str:
+def _full_name(box: Box) -> str:
+    attributes = box.attributes
+    if len(attributes) == 1 and (name := attributes.get("id")):
+        return f"{name} {box.classes}" if box.classes else name
     get = attributes.get
     hidden = "ariahidden" if get("aria-hidden") == "true" else None
     parts = (
@@ -238,6 +233,6 @@ def _full_name(attributes: dict[str, str | None]) -> str:
         get("data-testid"),
         get("aria-label"),
         hidden,
-        get("class"),
+        box.classes,
     )
     return " ".join(filter(None, parts))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from crawlerproject.core.extract.text.model.features import Features
 
 Array = Any
+ROUNDS = 2
 
 
 class Operations(NamedTuple):
@@ -26,7 +27,9 @@ def log_odds(weights: Mapping[str, Array], page: Features, do: Operations) -> Ar
     """
 
     def layer(name: str, inputs: Array) -> Array:
-        return do.product(inputs, weights[name]) + weights[f"{name} bias"]
+        outputs = do.product(inputs, weights[name])
+        outputs += weights[f"{name} bias"]
+        return outputs
 
     names = do.bag_sums(weights["names"], *page.names)
     boxes = do.side_by_side([page.box_numbers, do.rows(names, page.box_names)])
@@ -41,10 +44,10 @@ def log_odds(weights: Mapping[str, Array], page: Features, do: Operations) -> Ar
     ]
     state = do.activate(layer("blocks", do.side_by_side(inputs)))
     # In each round every block says something, and hears the mean of what each of its contexts said.
-    for turn in range(sum(name.startswith("say") for name in weights)):
+    for turn in range(ROUNDS):
         said = do.product(state, weights[f"say {turn}"]) * page.weights
         said = do.running_sums(do.rows(said, page.members))
-        heard = (do.rows(said, page.ends) - do.rows(said, page.starts)) * page.shares
-        heard = do.product(heard.reshape(len(state), -1), weights[f"hear {turn}"])
+        heard = do.rows(said, page.ends) - do.rows(said, page.starts)
+        heard = do.product((heard * page.shares).reshape(len(state), -1), weights[f"hear {turn}"])
         state = state + do.activate(layer(f"keep {turn}", state) + heard)
     return layer("verdict", state)

@@ -1,8 +1,8 @@
 """A layout's boxes and blocks as arrays, and the stretches of the page that each block is seen against."""
 
+import struct
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import compress, count
-from operator import attrgetter
+from itertools import accumulate, compress, count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ Floats = NDArray[np.floating]
 Indices = NDArray[np.integer]
 
 _LEVELS = 3
+_LOOK_BITS = 21
 # The block before and after, the five before and after, and all before and after.
 _ALL = 1 << 30
 _WINDOW_STARTS = np.array([[-1], [1], [-5], [1], [-_ALL], [1]])
@@ -24,13 +25,15 @@ class Outline:
     """The boxes that hold text, numbered anew, and each block's place among them. Box 0 is the body."""
 
     def __init__(self, layout: Layout) -> None:
-        start, end = field_of(layout.boxes, "start"), field_of(layout.boxes, "end")
-        is_filled = end > start
-        number = is_filled.cumsum() - 1
-        self.boxes = list(compress(layout.boxes, is_filled.tolist()))
-        self.start, self.end = start[is_filled], end[is_filled]
-        self.parent: Indices = number[field_of(self.boxes, "parent")]
-        self.box_of: Indices = number[field_of(layout.blocks, "box")]
+        boxes = layout.boxes
+        is_filled = [box.end > box.start for box in boxes]
+        # For each box, and for the end, how many filled ones come before.
+        number = as_indices(list(accumulate(is_filled, initial=0)))
+        start = as_indices([box.start for box in boxes])
+        self.boxes = list(compress(boxes, is_filled))
+        self.start, self.end = start[number[1:] > number[:-1]], as_indices([box.end for box in self.boxes])
+        self.parent: Indices = number[as_indices([box.parent for box in self.boxes])]
+        self.box_of: Indices = number[as_indices([block.box for block in layout.blocks])]
         self.places = np.arange(len(layout.blocks))
         # Empty boxes count here: a rule, a form or a banner parts two blocks too.
         self.boxes_before: Indices = start.searchsorted(self.places, "right")
@@ -39,13 +42,13 @@ class Outline:
         blocks = self.end - self.start
         self.outermost = np.maximum.accumulate(np.arange(len(blocks)) * (blocks[self.parent] > blocks))
         up = self.parent[self.outermost]
-        self.levels: list[Indices] = [np.where(blocks[self.box_of] > 1, self.box_of, up[self.box_of])]
+        self.levels: list[Indices] = [np.where(blocks > 1, np.arange(len(blocks)), up)[self.box_of]]
         for _ in range(_LEVELS - 1):
             self.levels.append(up[self.levels[-1]])
 
         # The boxes around a block are those that have opened before it, less those that have closed.
         self.closing_order: Indices = self.end.argsort(kind="stable")
-        self.opened: Indices = self.start.searchsorted(self.places, "right")
+        self.opened: Indices = number[self.boxes_before]
         self.closed: Indices = self.end[self.closing_order].searchsorted(self.places, "right")
 
     def contexts(self, looks: Indices, headline: int) -> tuple[Indices, Indices, Indices]:
@@ -56,27 +59,31 @@ class Outline:
         each context is one stretch.
         """
         size, parent, levels = len(self.places), self.parent, np.array(self.levels)
-        lineage = (looks * len(looks) + looks[parent]) * len(looks) + looks[parent[parent]]
-        groups = np.concatenate([-1 - self.levels[0], lineage[self.box_of]])
+        above = looks[parent]
+        lineage = (looks << 2 * _LOOK_BITS) ^ (above << _LOOK_BITS) ^ above[parent]
+        groups = np.concatenate([~self.levels[0], abs(lineage[self.box_of])])
         order = groups.argsort(kind="stable")
         ordered = groups[order]
+        # Sorted keys are found much faster.
+        firsts, lasts = np.empty((2, 2 * size), np.intp)
+        firsts[order], lasts[order] = ordered.searchsorted(ordered), ordered.searchsorted(ordered, "right")
         starts = [
             self.start[levels],
             np.maximum(self.places + _WINDOW_STARTS, 0),
             np.minimum(self.places + 1, headline)[None],
-            size + ordered.searchsorted(groups).reshape(2, size),
+            size + firsts.reshape(2, size),
         ]
         ends = [
             self.end[levels],
             np.minimum(self.places + _WINDOW_ENDS, size),
             np.maximum(self.places, headline)[None],
-            size + ordered.searchsorted(groups, "right").reshape(2, size),
+            size + lasts.reshape(2, size),
         ]
         return np.concatenate([self.places, order % size]), np.concatenate(starts), np.concatenate(ends)
 
     def shared_boxes(self, block: int) -> tuple[Indices, Indices]:
         """For each block, the innermost box that holds both it and `block`, and that box's depth."""
-        (around,) = ((self.start <= block) & (block < self.end)).nonzero()
+        (around,) = (self.end[: self.opened[block]] > block).nonzero()
         depth = np.minimum(
             self.start[around].searchsorted(self.places, "right"),
             (-self.end[around]).searchsorted(-self.places),
@@ -84,18 +91,19 @@ class Outline:
         return around[depth - 1], depth
 
 
-def field_of(items: Sequence[object], name: str) -> Indices:
-    return np.fromiter(map(attrgetter(name), items), np.intp, len(items))
+def as_indices(numbers: Sequence[int]) -> Indices:
+    """Three times as fast as `np.array`, which looks at each item's type first. The result is read-only."""
+    return np.frombuffer(struct.pack(f"{len(numbers)}n", *numbers), np.intp)
 
 
 def first_places(keys: Iterable[Hashable]) -> Indices:
     """For each key, the place of the first that equals it."""
     places: dict[Hashable, int] = {}
-    return np.fromiter(map(places.setdefault, keys, count()), np.intp)
+    return as_indices(list(map(places.setdefault, keys, count())))
 
 
 def running_sums(rows: Floats) -> Floats:
     """The sum of the rows from `start` up to `end` is the result's row `end` less its row `start`."""
     sums = np.zeros((len(rows) + 1, rows.shape[1]))
-    rows.cumsum(0, out=sums[1:])
+    np.add.accumulate(rows, out=sums[1:])
     return sums
