@@ -111,6 +111,10 @@ class HostHolds:
         """When the host's latest hold ended or failed URLs were retried, or 0. Older failures are void."""
         return float(max(self._notes.get(name).get("lifted_at", 0) for name in (host, _ALL_HOSTS)))
 
+    def was_held_after(self, host: str, moment: float) -> bool:
+        record = self._notes.newest(host)
+        return "reason" in record or record.get("lifted_at", 0) > moment
+
     def void_failures(self) -> None:
         self.lift(_ALL_HOSTS)
 

@@ -31,7 +31,7 @@ class _Host:
     last_busy: float = 0.0
     checking: asyncio.Lock = field(default_factory=asyncio.Lock)
     changed: asyncio.Event = field(default_factory=asyncio.Event)
-    # When one of the failed URLs was requested again, and whether it worked then.
+    # When one of the failed URLs was requested again, and whether its result was another then.
     recheck: tuple[float, bool] = (0.0, False)
 
     def wake(self) -> None:
@@ -129,15 +129,18 @@ class PendingFailures:
                 await self._check_host(host, failure, attempt)
         finally:
             host.streak.failures.remove(failure)
+        # Another worker may have held the host while this one waited for its health check.
+        if failure.is_hosts_fault is False and self._holds.was_held_after(name, failure.time):
+            failure.is_hosts_fault = True
         if blame.trouble_may_have_ended(failure, time.time(), may_retry=self._config.options.retries > 0):
-            failure.is_hosts_fault = await self._works_now(host, failure, attempt)
+            failure.is_hosts_fault = await self._has_changed(host, failure, attempt)
 
-    async def _works_now(self, host: _Host, failure: Failure, attempt: Attempt) -> bool:
-        """Request one URL again, for all that were blamed together with it."""
+    async def _has_changed(self, host: _Host, failure: Failure, attempt: Attempt) -> bool:
+        """Request one URL again, for all that were blamed with it. Only the same failure confirms theirs."""
         async with host.checking:
             if host.recheck[0] < failure.decided_at:
                 symptom = await self._checker.test(failure.entry.url, failure.symptom.signature, attempt)
-                host.recheck = time.time(), symptom is None
+                host.recheck = time.time(), symptom is None or not blame.are_alike(symptom, failure.symptom)
                 self._tracker.release(attempt.claim)
         return host.recheck[1]
 

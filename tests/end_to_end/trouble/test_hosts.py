@@ -83,6 +83,22 @@ def test_a_block_that_ends_before_it_is_confirmed_loses_nothing(site, crawl, tro
     assert len(site.troubled_hits) == 2
 
 
+def test_another_kind_of_failure_does_not_confirm_a_block(site, crawl):
+    def fail_in_turn(count):
+        """Two refusals, and then a gateway error when one of those URLs is requested again."""
+        is_asked_again = site.hits[-1].path in {hit.path for hit in site.troubled_hits}
+        if count in (10, 11):
+            site.begin("403")
+        elif is_asked_again and len(site.troubled_hits) == 2:
+            site.begin("502")
+        else:
+            site.end()
+
+    site.on_request = fail_in_turn
+    assert_whole(crawl(site.url(), per_host=1), site)
+    assert len(site.troubled_hits) == 3
+
+
 def test_a_wall_that_is_up_when_the_crawl_resumes_is_noticed(site, crawl):
     crawl(site.url(), max_pages=5)
     site.begin("403")
