@@ -66,6 +66,34 @@ def test_a_script_that_names_an_empty_container_calls_for_the_crawl(serve, code,
     assert (read(site)[0] is not None) == is_plain
 
 
+@pytest.mark.parametrize("is_inline", [True, False], ids=["inline", "file"])
+@pytest.mark.parametrize(
+    ("code", "is_plain"),
+    [
+        (f"document.body.insertAdjacentHTML('beforeend', '<p>{prose(20)}')", False),
+        ("const p = document.createElement('p'); p.append('灯台守は毎晩塔に登り、芯を整えた。')", False),
+        ("fetch(next).then(r => r.text()).then(show)", False),
+        ("const x = new XMLHttpRequest(); x.open('GET', more); x.onload = show", False),
+        ("year.textContent = new Date().getFullYear()", True),
+        ("button.onclick = () => { button.textContent = 'Copied!' }", True),
+        ("const s = document.createElement('script'); s.src = counter; document.head.append(s)", True),
+    ],
+)
+def test_a_script_with_content_for_any_place_calls_for_the_crawl(serve, code, is_plain, is_inline):
+    script = f"<script>{code}</script>" if is_inline else "<script src=/a.js></script>"
+    site = serve({"/": STORY + script, "/a.js": Reply(code, type="text/javascript")})
+    assert (read(site)[0] is not None) == is_plain
+
+
+@pytest.mark.parametrize(
+    ("text", "is_plain"), [(prose(20) + prose(21), False), (prose(1) + " " + prose(2), True)]
+)
+def test_data_in_the_page_counts_unless_it_is_shown_already(serve, text, is_plain):
+    scripts = f'<script type=application/json>["{text}"]</script><script src=/a.js></script>'
+    site = serve({"/": STORY + scripts, "/a.js": Reply("show()", type="text/javascript")})
+    assert (read(site)[0] is not None) == is_plain
+
+
 def test_the_target_of_a_redirect_needs_leave_too(serve):
     site = serve({"/robots.txt": "User-agent: *\nDisallow: /b", "/": redirect("/b"), "/b": STORY})
     assert (read(site)[0], site.paths) == (None, ["/"])

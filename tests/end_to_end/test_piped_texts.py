@@ -34,6 +34,19 @@ def test_get_needs_no_scrapy_for_a_plain_page_and_prints_what_a_crawl_would(serv
     assert done.stdout == crawler("get", site.url(), "--render=auto").stdout
 
 
+def test_get_renders_a_long_page_to_which_a_script_adds_text(serve):
+    story = "".join(f"<p>{prose(number)}" for number in range(12))
+    code = f"document.querySelector('article').insertAdjacentHTML('beforeend', '<p>{prose(20)}')"
+    site = serve(
+        {
+            "/": f"<article>{story}</article><script src=/a.js></script>",
+            "/a.js": Reply(code, type="text/javascript"),
+        }
+    )
+    assert prose(20) in crawler("get", site.url()).stdout
+    assert site.paths == ["/", "/a.js"]
+
+
 def test_a_crawl_that_takes_over_from_get_repeats_no_request(serve):
     site = serve({"/": redirect("/a", **{"Set-Cookie": "seen=1"}), "/b": prose(1)})
     site.routes["/a"] = Reply("<meta http-equiv=refresh content='0; url=/b'>")

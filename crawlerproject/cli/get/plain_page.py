@@ -10,8 +10,9 @@ from collections.abc import Mapping
 from contextlib import closing
 from typing import Any
 
+from crawlerproject.cli.get.scripts import adds_content, inline_adds_content
 from crawlerproject.core.extract.pool.pages import PageRequest, read_page
-from crawlerproject.core.extract.script_signs import inline_scripts, loads_content
+from crawlerproject.core.extract.script_signs import inline_scripts
 from crawlerproject.core.extract.text.layout import text_size
 from crawlerproject.core.model.attempt import Analysis
 from crawlerproject.core.model.entry import Entry, Flag
@@ -109,25 +110,31 @@ class PlainPage:
         if wall_in(Candidate(entry, page, response.headers, lambda _: []), Surroundings(), has_twin=False):
             return None
         need = page.script_signs.need if page.script_signs and options.render == "auto" else Need.NONE
-        if need >= Need.LIKELY or (need == Need.POSSIBLE and self._may_be_filled(page, response)):
+        if need >= Need.LIKELY:
             return None
         text: str = next(steps).text
-        is_enough = need == Need.NONE or text_size(_LINK_DESTINATION.sub("", text)) >= _LEAST_STATIC_TEXT
-        return text if is_enough and text.strip() else None
+        if need == Need.NONE:
+            return text if text.strip() else None
+        is_long = text_size(_LINK_DESTINATION.sub("", text)) >= _LEAST_STATIC_TEXT
+        return text if is_long and not self._may_be_filled(page, response) else None
 
     def _may_be_filled(self, page: ParsedPage, response: Exchange) -> bool:
-        """Whether a script in the page loads something, or one of its site names an empty container."""
+        """Whether a script in the page or on its site names an empty container, or has content to add."""
         assert page.script_signs is not None
-        boxes, inline = page.script_signs.boxes, list(inline_scripts(response.content.read()))
-        if any(loads_content(code) or names_any(code, boxes) for code in inline):
-            return True
-        files = (link.url for link in page.links if boxes and link.kind == "embed")
+        boxes, shown = page.script_signs.boxes, page.text
+        for code in inline_scripts(response.content.read()):
+            if names_any(code, boxes) or inline_adds_content(code, shown):
+                return True
+        files = (link.url for link in page.links if link.kind == "embed")
         scripts = {url: None for url in files if _is_script(url) and _is_beside(url, response.url)}
         if len(scripts) > _MOST_SCRIPTS:
             return True
         for url in scripts:
             script = self._get(url) if self._may_request(url) else None
-            if script is None or script.status not in (200, 404) or names_any(script.content.read(), boxes):
+            if script is None or script.status not in (200, 404):
+                return True
+            code = script.content.read() if script.status == 200 else b""
+            if names_any(code, boxes) or adds_content(code, shown):
                 return True
         return False
 

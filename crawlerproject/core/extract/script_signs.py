@@ -118,6 +118,10 @@ def loads_content(code: bytes) -> bool:
     return _LOADS_CONTENT.search(code) is not None
 
 
+def writes_content(code: bytes) -> bool:
+    return _WRITES_CONTENT.search(code) is not None
+
+
 def _script_elements(markup: bytes) -> Iterator[bytes]:
     position = 0
     opening, closing = (b"<script", b"</script") if b"<script" in markup else (b"<SCRIPT", b"</SCRIPT")
