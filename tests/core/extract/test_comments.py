@@ -105,6 +105,27 @@ def test_a_declared_thread_keeps_its_briefest_replies(mode):
     assert page.comments is None and all(text in page.text for text in replies)
 
 
+def test_a_thread_whose_short_first_post_is_set_apart_is_not_split(mode):
+    replies = [*prose(2, 10, "de"), "Danke euch!", SENTENCES["de"].format(1900).strip(), "Hat geklappt."]
+    opener = f"<div class=soru>{paragraphs(prose(1, 0, 'de'))}</div>"
+    page = read(f"{opener}<div>{records(SHAPES['boxes'], replies, 'de')}</div>", mode)
+    assert page.comments is None and all(text in page.text for text in replies)
+
+
+def test_the_comments_under_a_question_and_its_answers_are_not_lost(mode):
+    remarks = [f"Hast du schon in Heft {n} nachgesehen? Dort steht es." for n in range(3)]
+    posts = [
+        f"<div class=post><div class=prose>{paragraphs(prose(size, 10 * n, 'de'))}</div>"
+        f"<div class=when>{n + 1}.05.2019, 10:2{n}</div><div class=who><a href=/u>{NAMES[n]}</a></div>"
+        f"<ul class=comments><li>{remarks[n]} Ich hatte dasselbe Problem im letzten Winter auch. "
+        f"<a href=/u>{NAMES[4 - n]}</a> {n + 4}.05.2019</ul></div>"
+        for n, size in enumerate((4, 1, 1))
+    ]
+    page = read("".join(posts), mode)
+    assert all(prose(1, 10 * n, "de")[0] in page.text for n in range(3))
+    assert all((text in page.text) != (text in (page.comments or "")) for text in remarks)
+
+
 def test_comments_that_are_signed_above_a_last_line(mode):
     shape = "<p>{text}<br>{name}, {date} 18:24<br><a href=/report>!</a></p>"
     said = prose(6, 10, "ru")

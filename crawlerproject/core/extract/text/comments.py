@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, compress
+from dataclasses import replace
+from itertools import chain, compress, groupby, islice
 from statistics import median
 
 from crawlerproject.core.extract.text.genre import Genre
@@ -23,6 +24,7 @@ _LABEL_CHARS = 40
 _PANEL_LINES = 7
 _MIN_SIGNED = 3
 _POST_LEVELS = 3
+_OPENING_PARAGRAPHS = 3
 _NAMING_LEVELS = 6
 _MAX_LONE_BLOCKS = 20
 _MIN_LONE_CHARS = 25
@@ -63,12 +65,13 @@ def set_comments_apart(
             comments += series.records
         elif _is_thread(layout, declared, series, paragraphs, is_discussion or series is thread, is_doubted):
             posts += series.records
-            for index in (
-                _missing_replies(layout, series.records, chosen)
-                if is_discussion or genre != Genre.ARTICLE
-                else ()
-            ):
-                chosen[index] = True
+            # The dated parts of a declared article, such as a timeline, have no replies.
+            if is_discussion or genre != Genre.ARTICLE or not declared.is_article:
+                for index in _missing_replies(layout, series.records, chosen):
+                    chosen[index] = True
+            # Some forums call every post a comment.
+            if series.is_boxed and not is_named:
+                comments += _remarks_on_posts(layout, series.records, chosen)
         elif is_named or (series.is_boxed and not posts):
             comments += _left_out(layout, series.records, chosen)
     lone = _lone_comments(layout, first, comments + posts)
@@ -171,13 +174,21 @@ def _is_thread(
     before = sum(size for index, size in paragraphs.items() if index < series.start)
     within = sum(size for index, size in paragraphs.items() if series.start <= index < series.end)
     if is_discussion:
-        return within > 0 or (series.is_dated and series.is_boxed)
+        return within > 0 or series.is_boxed
     if within > before and (not is_doubted or before < _MIN_PARAGRAPH_SIZE):
         return True
     if not series.is_dated or declared.is_article or "product" in declared.types:
         return False
+    has_no_article = within > 0 and before < _MIN_ARTICLE_SIZE
+    if series.is_boxed and (has_no_article or within > before):
+        return True
+    if not _has_member_panels(layout, series):
+        return False
+    openers = (_host_of(layout, index) for index in islice(paragraphs, _OPENING_PARAGRAPHS))
     return (
-        within > 0 and (not is_doubted or before < _MIN_ARTICLE_SIZE) and _has_member_panels(layout, series)
+        has_no_article
+        or (within > 0 and not is_doubted)
+        or any(_is_set_alike(layout, opener, series) for opener in openers)
     )
 
 
@@ -192,9 +203,11 @@ def _missing_replies(layout: Layout, posts: list[range], chosen: list[bool]) -> 
         return 0 if has_date(block) and "\n" not in block.text else len(block.text) - block.link_chars
 
     missing = [record for record in posts if not any(chosen[record.start : record.stop])]
+    # If none has any, a few posts show by themselves how their text is set.
+    counts_all = len(missing) == len(posts) >= _MIN_SIGNED
     sizes: Counter[tuple[str, str]] = Counter()
     for index in chain.from_iterable(posts) if missing else ():
-        if chosen[index]:
+        if chosen[index] or counts_all:
             sizes[look(index)] += prose(index)
     usual = max(sizes, key=sizes.__getitem__, default=None)
     for record in missing:
@@ -235,6 +248,37 @@ def _lone_comments(layout: Layout, first: int, known: list[range]) -> list[range
             found.append(record)
             taken.update(record)
     return found
+
+
+def _remarks_on_posts(layout: Layout, posts: list[range], chosen: list[bool]) -> list[range]:
+    """The comments under a question or an answer: what a post leaves out in the boxes that it calls so."""
+    left_out = [
+        index
+        for post in posts
+        for index in post
+        if not chosen[index] and _is_in_named_box(layout, index, post)
+    ]
+    runs = ([index for _, index in run] for _, run in groupby(enumerate(left_out), lambda at: at[1] - at[0]))
+    stretches = (range(run[0], run[-1] + 1) for run in runs)
+    return [one for one in stretches if _has_signed_remark(layout.blocks[one.start : one.stop])]
+
+
+def _is_in_named_box(layout: Layout, index: int, post: range) -> bool:
+    box = layout.boxes[layout.blocks[index].box]
+    for _ in range(_NAMING_LEVELS):
+        if box.start <= post.start:
+            break
+        if _COMMENT_NAME.search(box_name(box)):
+            return True
+        box = layout.boxes[box.parent]
+    return False
+
+
+def _has_signed_remark(blocks: list[Block]) -> bool:
+    """Its name and date may end its own line."""
+    ends = (replace(block, text=block.text[-_LABEL_CHARS:]) for block in blocks)
+    has_words = any(text_size(block.text) - block.link_chars > _MIN_LONE_CHARS for block in blocks)
+    return has_words and any(block.link_chars for block in blocks) and any(map(may_have_date, ends))
 
 
 def _is_dated_remark(blocks: list[Block]) -> bool:
