@@ -53,6 +53,9 @@ def set_comments_apart(
         is_named = _is_named(layout, series)
         if series.end <= first or not (is_named or (series.is_dated and not series.is_titled)):
             continue
+        # Like records after a thread's posts, of which nothing was chosen, list other threads.
+        if posts and not (is_named or any(chosen[series.start : series.end])):
+            continue
         paragraphs = _paragraph_sizes(layout, chosen)
         is_doubted = (
             sum(any(chosen[one.start : one.stop]) for one in series.records) < len(series.records) / 2
