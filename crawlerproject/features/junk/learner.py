@@ -82,8 +82,9 @@ class JunkLearner:
             return None
         url, parent_url = self._plain_url(entry.url), self._plain_url(entry.parent_url)
         address, parent = address_of(url), address_of(parent_url)
-        if (source := self._barren(entry.parent_url)) is None:
-            return Match("") if self._views.is_filtered(address, parent) else None
+        source, waits = self._barren(entry.parent_url), self._views.is_filtered(address, parent)
+        if source is None:
+            return Match("") if waits else None
         step, _ = self._step_to(url, parent_url, source)
         moves_along = self._endless.moves_along(parent_url, step)
         match = self._loop(url, parent) or self._endless.screen(step, None if moves_along else source.spot)
@@ -92,6 +93,7 @@ class JunkLearner:
                 match = self._views.screen_step(url) or match
             else:
                 match = self._views.screen(address, parent, is_item=source.is_item) or match
+                match = match or (Match("") if waits else None)
         return None if not match or self.rules.is_kept(match.rule) or self.rules.pass_of(entry.key) else match
 
     def _loop(self, url: str, parent: Address) -> Match | None:
@@ -163,8 +165,11 @@ class JunkLearner:
         novelty.volatility.add_record(self._volatile.get(address.host))
         novelty.volatility.places.update(self._sessions.proven_places(address.host))
         news = novelty.judge(page)
+        is_audited = self._is_audited(served.url)
         is_on_trial = source is not None and self._views.is_watched(address_of(parent_url or page.url))
-        if await self._may_find_volatility(page, served.url, news, plain_probe, is_on_trial=is_on_trial):
+        if await self._may_find_volatility(
+            page, served.url, news, plain_probe, is_on_trial=is_on_trial, is_audited=is_audited
+        ):
             news = novelty.judge(page)
         self._streaks.count(address_of(served.url), has_new_text=bool(news.blocks))
         is_view = bool(source and source.is_view) or (not news and novelty.is_view(page))
@@ -175,10 +180,16 @@ class JunkLearner:
         self._views.notice_filters(address, news.offspring)
         plain_parent = self._plain_url(parent_url or page.url)
         barren = await self._follow_breeding(page, plain_parent, source, news, plain_probe)
+        if news and not barren:
+            if is_audited:
+                self.rules.count_find(served.url)
+            elif source and parent_url and not is_view and self._is_audited(parent_url):
+                self.rules.count_find(parent_url)  # it was the way to this page
         # Along an endless series, probes have looked further than a descent would.
-        if not (barren and self._endless.is_endless(barren.spot)):
-            links = None if news and not barren else news.offspring
-            self._count_for_audit(served, parent_url, links, is_view=is_view)
+        elif is_audited and not (barren and self._endless.is_endless(barren.spot)):
+            unknown = set(news.offspring)
+            links = [url for url in served.links if self._sessions.plain(url) in unknown]
+            self.rules.count_barren(served.url, links, is_view=is_view)
         if barren and barren.spot:
             self._captions[served.url] = novelty.caption_of(page)
         self._mark(served.url, barren._replace(is_view=is_view) if barren and page.links else None)
@@ -241,35 +252,18 @@ class JunkLearner:
             children = max(len(links) - steps, 2 * own.has_size)  # sizes are never a list with a gap
             self._views.observe(address, address_of(parent_url), is_new=is_new, children=children)
 
-    def _count_for_audit(
-        self, served: Page, parent_url: str | None, unknown: list[str] | None, *, is_view: bool
-    ) -> None:
-        """`unknown` are its unknown links without their sessions, or None if the page has content."""
-        if self._is_audited(served.url):
-            plain = set(unknown or ())
-            links = unknown and [url for url in served.links if self._sessions.plain(url) in plain]
-            self.rules.count_audited(served.url, links, is_view=is_view)
-        elif (
-            unknown is None
-            and parent_url
-            and not is_view
-            and self._is_audited(parent_url)
-            and self.is_offspring(parent_url)
-        ):
-            self.rules.count_audited(parent_url, None, is_view=False)  # it was the way to this page
-
     def _plain_url(self, url: str) -> str:
         """Without the parameters that are known, or were found, to change nothing."""
         return self._sessions.plain(self._config.url_keys.without_dropped(url))
 
     async def _may_find_volatility(
-        self, page: Page, served_url: str, news: News, probe: Probe, *, is_on_trial: bool
+        self, page: Page, served_url: str, news: News, probe: Probe, *, is_on_trial: bool, is_audited: bool
     ) -> bool:
         """Fetch a control again if a clock or a token may be all that keeps pages from being barren."""
         control, measure = self._controls.of(page), partial(self._measure, probe)
         if not news or (news.has_new_words and not news.is_slight) or control.page is page:
             return False
-        if self._is_audited(served_url):
+        if is_audited:
             await measure(control.page)  # a rule must not fall because a clock has moved on
             return True
         is_at_stake = is_on_trial or self._sessions.is_at_stake(address_of(served_url))

@@ -6,6 +6,7 @@ import random
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from crawlerproject.core.frontier.contracts import Frontier
 from crawlerproject.core.model.entry import Entry, State
@@ -26,20 +27,31 @@ _MOST_REFUTATIONS = 5
 AUDITED, VOUCHED = "audit", "link"
 
 
-def sample_size(pages: int) -> int:
-    return min(max(pages // _PAGES_PER_SAMPLE, _LEAST_SAMPLES), _MOST_SAMPLES)
+class _Place(NamedTuple):
+    """Where a URL stands in an audit."""
+
+    name: str  # of the rule's record
+    withdrawals: int  # of that rule, before this audit
+    depth: int = 0  # below a sample
+
+
+def sample_size(pages: int, share: float) -> int:
+    """A host's rules divide its samples by their `share` of the skipped URLs, so each URL has one chance."""
+    return max(round(min(pages // _PAGES_PER_SAMPLE, _MOST_SAMPLES) * share), _LEAST_SAMPLES)
 
 
 class Sampler:
     """The keys with the least hashes are a fair sample, whichever worker meets which, and in any order."""
 
     def __init__(self, salt: str) -> None:
+        self.offered = 0
         self._salt = salt
         self._least: list[int] = []  # a heap of the negated hashes
 
     def admits(self, key: str) -> bool:
         """Whether the key is in the sample of those that were offered so far."""
         drawn = -self._hash(key)
+        self.offered += 1
         if len(self._least) < _MOST_SAMPLES:
             heapq.heappush(self._least, drawn)
             return True
@@ -87,17 +99,17 @@ class LearnedRules:
     def note_skip(self, entry: Entry, match: Match) -> None:
         name, rule, evidence = self._name(entry.host, match.rule), match.rule, match.evidence
         known = self._records.get(name)
-        if known.get("is_done") or not self._sampler(candidates := _candidates_name(name, known)).admits(
-            entry.key
-        ):
+        sampler = self._sampler(candidates := _candidates_name(name, known))
+        if known.get("is_done") or not sampler.admits(entry.key):
             return
         self._frontier.state.extend_list(candidates, [entry.key])
         if "evidence" not in known:
             self._frontier.state.extend_list(self._list_name, [name])
-        pages = max(known.get("pages", 0), self._pages.get(entry.host) or 0)
-        if (evidence, pages) != (known.get("evidence"), known.get("pages")):
-            with self._records.editing(name) as record:
-                record.update(evidence=evidence, pages=pages, may_descend=match.may_descend)
+        with self._records.editing(name) as record:
+            record.update(evidence=evidence, may_descend=match.may_descend)
+            # Each worker counts for itself, and the busiest speaks for all.
+            record["pages"] = max(record.get("pages", 0), self._pages.get(entry.host) or 0)
+            record["skipped"] = max(record.get("skipped", 0), sampler.offered)
         if known.get("evidence") != evidence:
             put_evidence(self._frontier.state, rule, f"{evidence}; not audited yet")
 
@@ -105,23 +117,29 @@ class LearnedRules:
         """How often an audit has shown that the rule came too early."""
         return int(self._records.get(self._name(host, rule)).get("refutations", 0))
 
-    def count_audited(self, url: str, links: Sequence[str] | None, *, is_view: bool) -> None:
-        """For a page of an audit. `links` are its unknown ones, or None if it has content."""
-        state, key_of = self._frontier.state, self._config.url_keys.key
-        if not (note := state.note(f"audited:{key_of(url)}")):
-            return
-        name, withdrawals, depth = json.loads(note)
-        with self._records.editing(name) as record:
-            if record.get("withdrawals", 0) != withdrawals:
-                return
-            if links is None:
+    def count_find(self, url: str) -> None:
+        """For a page of an audit that has content, or leads to some."""
+        if place := self._place_in_audit(url):
+            with self._records.editing(place.name) as record:
                 record["has_found"] = True
-            elif record.get("may_descend"):
-                descent = record.setdefault("descent", {})
-                shuffled = random.Random(self._config.stored.id).sample(links, len(links))
-                for key in map(key_of, descents.count_page(descent, depth, shuffled, is_view=is_view)):
-                    state.put_note(f"audited:{key}", json.dumps([name, withdrawals, depth + 1]))
-                    state.put_note(self._pass_name(key), AUDITED)
+
+    def count_barren(self, url: str, links: Sequence[str], *, is_view: bool) -> None:
+        """For any other page of an audit, with its unknown links."""
+        if not (place := self._place_in_audit(url)) or not self._records.get(place.name).get("may_descend"):
+            return
+        shuffled = random.Random(self._config.stored.id).sample(links, len(links))
+        with self._records.editing(place.name) as record:
+            below = descents.count_page(record.setdefault("descent", {}), place.depth, shuffled, is_view=is_view)
+        for key in map(self._config.url_keys.key, below):
+            self._frontier.state.put_note(f"audited:{key}", json.dumps(place._replace(depth=place.depth + 1)))
+            self._frontier.state.put_note(self._pass_name(key), AUDITED)
+
+    def _place_in_audit(self, url: str) -> _Place | None:
+        """None also if its rule has been withdrawn since."""
+        if not (note := self._frontier.state.note(f"audited:{self._config.url_keys.key(url)}")):
+            return None
+        place = _Place(*json.loads(note))
+        return place if self._records.newest(place.name).get("withdrawals", 0) == place.withdrawals else None
 
     def withdraw(self, host: str, rule: str) -> None:
         """Its URLs return to the queue, where they are screened again. Any new rule gets a new audit."""
@@ -140,7 +158,10 @@ class LearnedRules:
 
     def audit(self) -> None:
         """Call it whenever the queue has run empty. It queues samples, until each rule has had its audit."""
-        for name in self._frontier.state.read_list(self._list_name):
+        names, skipped = self._frontier.state.read_list(self._list_name), Counter[str]()
+        for name in set(names):
+            skipped[json.loads(name)[1]] += self._records.newest(name).get("skipped", 0)
+        for name in names:
             record, (_, host, rule) = self._records.newest(name), json.loads(name)
             if "evidence" not in record and record.get("may_have_stragglers"):
                 # A URL that was skipped just before the withdrawal was not yet stored as such.
@@ -153,9 +174,9 @@ class LearnedRules:
                 self.withdraw(host, rule)
             else:
                 with self._records.editing(name) as record:
-                    self._advance(name, record, rule)
+                    self._advance(name, record, rule, record.get("skipped", 0) / max(skipped[host], 1))
 
-    def _advance(self, name: str, record: Record, rule: str) -> None:
+    def _advance(self, name: str, record: Record, rule: str, share: float) -> None:
         lookup, state = self._frontier.inspector.lookup_many, self._frontier.state
         if "drawn" not in record:
             candidates = _candidates_name(name, record)
@@ -163,13 +184,13 @@ class LearnedRules:
             order = {key: at for at, key in enumerate(sample)}
             rows = sorted(lookup(order), key=lambda row: order[row.entry.key])
             skipped = [row.entry for row in rows if row.entry.reason == Reason.JUNK.because(rule)]
-            drawn = skipped[: sample_size(record["pages"])]
+            drawn = skipped[: sample_size(record["pages"], share)]
             record["drawn"] = [entry.key for entry in drawn]
         rows = lookup(record["drawn"])
         # Those that are still skipped were drawn just now, or by a run that was killed.
         if waiting := [row.entry for row in rows if row.entry.reason == Reason.JUNK.because(rule)]:
             for entry in waiting:
-                state.put_note(f"audited:{entry.key}", json.dumps([name, record.get("withdrawals", 0), 0]))
+                state.put_note(f"audited:{entry.key}", json.dumps(_Place(name, record.get("withdrawals", 0))))
                 self.let_through(entry, AUDITED)
             return
         states = Counter(row.state for row in rows)
