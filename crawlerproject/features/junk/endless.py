@@ -4,6 +4,7 @@ A series is cut only if a page absurdly far off still links on. That page also s
 """
 
 import random
+from datetime import date
 from itertools import chain
 from urllib.parse import unquote
 
@@ -27,6 +28,7 @@ _LEAST_EMPTY_PAGES, _GUESS_AFTER = 20, 3
 # no step has been seen to show what its links hold.
 _EMPTY_DETAILS, _EMPTY_HIDDEN_DETAILS = 40, 400
 _NEAR_END = 300  # steps
+_SHORTEST_MONTH, _MOST_MONTHS = 28, 200
 
 
 class EndlessRule:
@@ -81,7 +83,10 @@ class EndlessRule:
 
     def screen(self, step: Step | None, source: Spot | None) -> Match | None:
         """For a link of an empty page, which stands at `source` if it is in a series."""
-        if step is not None and (record := self._series.get(step.spot.view)).get("cuts"):
+        record = self._series.get(step.spot.view) if step else {}
+        if step and _month_of(step.spot) in record.get("empty_months", ()):
+            return Match(_rule(step.spot), "it has no end, and has shown these months empty under other days")
+        if step and record.get("cuts"):
             found = _is_past_the_walk(record, step.spot) and record["cuts"].get(
                 _shore_name(record, step.spot)
             )
@@ -140,22 +145,33 @@ class EndlessRule:
                 record["islands"] = gaps.with_content(record["islands"], entered_from, record["unit"])
             record["empty"] = record.get("empty", 0) + is_empty
             record["shows_content"] = record.get("shows_content") or not is_empty or look.has_early_content()
+        if record["is_endless"] and spot.grain == "day" and record["unit"] >= _SHORTEST_MONTH:
+            self._count_month(spot, is_empty=is_empty)
         if not is_empty:
             self._add_content(spot, spot.position)
         elif _is_past_the_walk(record, spot) and _shore_name(record, spot) not in record.get("cuts", ()):
             await self._look_across(step, prober)
         return is_empty
 
+    def _count_month(self, spot: Spot, *, is_empty: bool) -> None:
+        """A month on from 31 January may be 3 March, so one month can come to have several URLs."""
+        with self._series.editing(spot.view) as record:
+            months = record.pop("empty_months", [])
+            is_refuted = not is_empty and _month_of(spot) in months
+            record["day_matters"] = record.get("day_matters") or is_refuted
+            if not record["day_matters"]:
+                record["empty_months"] = [*months[-_MOST_MONTHS:], *[_month_of(spot)] * is_empty]
+        if is_refuted:
+            self._rules.withdraw(split_url(spot.view).host, _rule(spot))
+
     async def _count_quiet(
         self, step: Step, unit: int, news: News, prober: Prober, entered_from: int | None
     ) -> None:
-        """Until the series is known to be endless or not, all of it counts as content."""
+        """Until the series is known to be endless or not, anything new in it counts as content."""
         view = step.spot.view
         with self._series.editing(view) as record:
-            for position in (
-                step.spot.position,
-                step.spot.position if entered_from is None else entered_from,
-            ):
+            found = [step.spot.position] if news or not record else []
+            for position in found if entered_from is None else [*found, entered_from]:
                 islands = record.get("islands", [])
                 record["islands"] = gaps.with_content(islands, position, gaps.filled_gap(unit))
             record["unit"], record["quiet"] = unit, 0 if news.has_new_words else record.get("quiet", 0) + 1
@@ -230,6 +246,10 @@ def own_step(page: Page, step: Step) -> Step:
     """A page that was reached by another number, such as a room's, may still be a day of a calendar."""
     dates = () if step.spot.is_dated else dates_of(page.url)
     return next((one for one in dates if one.spot.grain != "year" and neighbours_of(page, one)), step)
+
+
+def _month_of(spot: Spot) -> str | None:
+    return f"{date.fromordinal(spot.position):%Y-%m}" if spot.grain == "day" else None
 
 
 def _filters_in(step: Step) -> int:

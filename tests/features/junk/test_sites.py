@@ -122,6 +122,19 @@ def test_a_print_view_of_each_empty_month_does_not_keep_a_calendar_going(tmp_pat
     assert len(Simulation(reply, tmp_path, 2000).run().requests) <= 500
 
 
+@pytest.mark.parametrize("lone_day", [None, date(2026, 10, 3)])
+def test_a_calendar_whose_days_drift_has_each_empty_month_fetched_once(tmp_path, lone_day):
+    def reply(path, tick):
+        day = date.fromisoformat(path.partition("=")[2] or "2026-12-31")
+        months = (12 * day.year + day.month - 1 + step for step in (-12, -1, 1, 12))
+        days = (date(month // 12, month % 12 + 1, 1) + timedelta(day.day - 1) for month in months)
+        text = sites.prose(day) if day == lone_day else "No events"
+        return f"<h1>{day:%B %Y}</h1><p>{text}</p>" + "".join(f'<a href="/?d={one}">Go</a>' for one in days)
+
+    crawl = Simulation(reply, tmp_path, 2000).run()
+    assert f"/?d={lone_day}" in crawl.bodies if lone_day else len(crawl.requests) <= 220
+
+
 def test_copies_under_keys_that_do_not_spread_are_all_fetched(tmp_path):
     def reply(path, tick):
         path, _, key = path.partition("?")
