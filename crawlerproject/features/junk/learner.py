@@ -30,7 +30,7 @@ from crawlerproject.features.junk.novelty import Novelty
 from crawlerproject.features.junk.page import Page, hyperlinks
 from crawlerproject.features.junk.rows import Rows
 from crawlerproject.features.junk.rules import AUDITED, VOUCHED, LearnedRules
-from crawlerproject.features.junk.series import Spot, Step, is_size, step_in
+from crawlerproject.features.junk.series import Spot, Step, dates_of, is_size, step_in
 from crawlerproject.features.junk.sessions import SessionRule
 from crawlerproject.features.junk.skimming import Streaks
 from crawlerproject.features.junk.views import ViewRule
@@ -181,6 +181,9 @@ class JunkLearner:
             page, served.url, news, plain_probe, is_on_trial=is_on_trial, is_audited=is_audited
         ):
             news = novelty.judge(page)
+        plain_parent = self._plain_url(parent_url or page.url)
+        if news and self._has_only_a_stamp(page, plain_parent, source, news):
+            news = News(has_items=news.has_items, links=news.links, offspring=news.offspring)
         self._streaks.count(address_of(served.url), has_new_text=bool(news.blocks))
         is_view = bool(source and source.is_view) or (not news and novelty.is_view(page))
         novelty.remember(page)
@@ -188,7 +191,6 @@ class JunkLearner:
         if novelty.has_queries and not address_of(served.url).pairs:
             self._sessions.note_plain(served, novelty.volatility)
         self._views.notice_filters(address, news.offspring)
-        plain_parent = self._plain_url(parent_url or page.url)
         barren = await self._follow_breeding(page, plain_parent, source, news, plain_probe)
         if news and not barren:
             if is_audited:
@@ -261,6 +263,21 @@ class JunkLearner:
         else:
             children = max(len(links) - steps, 2 * own.has_size)  # sizes are never a list with a gap
             self._views.observe(address, address_of(parent_url), is_new=is_new, children=children)
+
+    def _has_only_a_stamp(self, page: Page, parent_url: str, source: _Barren | None, news: News) -> bool:
+        """Such as the date of a step whose URL cannot be read, or the id that a list gives to one mix."""
+        address, parent = address_of(page.url), address_of(parent_url)
+        if address.family != parent.family:
+            return False
+        # A date or a number in the URL lets probes look along the series.
+        is_readable = dates_of(page.url) or any(value.isdigit() for _, value in address.places[-1:])
+        novelty = self._novelty(address.host)
+        if not is_readable and novelty.has_only_another_date(page, news):
+            return True
+        is_mix = news.is_slight and len(address.pairs) > 1 and self._views.is_filtered(address, parent)
+        if not (is_mix and novelty.has_only_ids(page, news)):
+            return False
+        return (source is not None and source.is_view) or novelty.is_view(page)
 
     def _draft_in_editor(self, page: Page, news: News) -> str | None:
         """The text in its form, if that is known, and the page shows and leads to nothing new."""

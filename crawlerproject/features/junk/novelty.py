@@ -10,6 +10,7 @@ from urllib.parse import unquote_plus
 
 from crawlerproject.core.urls.normal import resolve
 from crawlerproject.core.utils.recent import Recent
+from crawlerproject.features.junk import stamps
 from crawlerproject.features.junk.address import Address, Place, address_of, words_of
 from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.news import News
@@ -21,6 +22,8 @@ from crawlerproject.features.junk.volatility import Volatility
 
 # In characters.
 _LEAST_PROSE, _LEAST_PROSE_BLOCK = 400, 100
+# No probe can look across a gap in a calendar whose URLs cannot be read, so it is walked this far.
+_LEAST_DATED_RUN = 300
 
 
 class Novelty:
@@ -34,6 +37,7 @@ class Novelty:
         self._has, self._add = partial(memory.has, host), partial(memory.add, host)
         self._texts = Texts(host, memory, rows, self.volatility)
         self._labels: Recent[Place, list[str]] = Recent(2000)  # how links call a filter's value
+        self._dated_runs: Recent[tuple[str, str], tuple[int | None, int]] = Recent(20)  # by family and view
 
     def is_familiar(self, address: Address) -> bool:
         """Whether the URL only recombines parts of URLs that were fetched. This one counts from now on."""
@@ -114,6 +118,20 @@ class Novelty:
         if self._has(" ".join(entry.split())) or self._has(resolve(entry, page.url)):
             return True
         return all(not word[0].isdigit() and self._has(word) for word in words_of(entry))
+
+    def has_only_another_date(self, page: Page, news: News) -> bool:
+        """Count a new page. True once many of its form in a row have differed in nothing but their dates."""
+        own, blocks, look = address_of(page.url), page.blocks, None
+        if stamps.has_only_dates(news):
+            steady = (self.volatility.steady(blocks, at) for at in range(len(blocks)))
+            look = hash(tuple(map(stamps.without_dates, steady)))
+        before, run = self._dated_runs.get((own.family, own.view)) or (None, 0)
+        run = run + 1 if look is not None and look == before else 0
+        self._dated_runs[own.family, own.view] = look, run
+        return run >= _LEAST_DATED_RUN
+
+    def has_only_ids(self, page: Page, news: News) -> bool:
+        return stamps.has_only_ids(page, news, self._has)
 
     def caption_of(self, page: Page) -> frozenset[str]:
         """The first words that an empty page does not share with all others of its family."""

@@ -27,6 +27,8 @@ _PACKED_DATE = re.compile(rf"(?P<y>{_YEAR.pattern})(?P<m>0[1-9]|1[0-2])(?P<d>[0-
 _SIGN = re.compile(r"[-/._]|%2F|(?:%[89A-F][0-9A-F]){3}")  # or one such as 年
 _MONTH_PARAMETER = re.compile(r"[?&;]m[^=&;]*=$", re.IGNORECASE)
 _TOKEN = re.compile(r"(?:%[0-9A-Fa-f]{2}|[^\W_])+")
+# The digits that follow this in a hexadecimal id are no number.
+_HEX_ID_START, _LONGEST_ID = re.compile(r"[/=](?=[a-f]*\d)[\da-f]{8,}$", re.IGNORECASE), 64
 _FIRST_SEGMENT = re.compile(r"/[^/;?]*")
 
 
@@ -111,6 +113,8 @@ def numbered_step(source: str, url: str) -> Step | None:
     if url.replace("-", "") == source.replace("-", ""):
         return None
     if len(differing) != 1 or (span := differing[0])[1] - span[0] > 15 or span[0] < len(origin_of(url)):
+        return None
+    if _HEX_ID_START.search(url, max(span[0] - _LONGEST_ID, 0), span[0]):
         return None
     return Step(url, Spot(_view(url, {"n": span}), int(url[slice(*span)]), "number"), {"n": span})
 

@@ -69,10 +69,9 @@ def count_view(family: Record, address: Address, *, is_new: bool) -> None:
         (evidence.count_find if is_new else evidence.count_barren)(tally)
 
 
-def has_too_many_steps(steps: Record, *, is_dated: bool) -> bool:
+def is_tree(steps: Record) -> bool:
     """A series is a line, so its steps lead to one more each. Numbers that lead to two are a tree."""
-    is_tree = not is_dated and steps.get("children", 0) >= 1.8 * steps.get("run", 0)
-    return evidence.is_enough(steps, _RUN_OF_A_TREE if is_tree else _RUN_OF_STEPS)
+    return bool(steps.get("children", 0) >= 1.8 * steps.get("run", 0))
 
 
 def _steps_name(url: str) -> str:
@@ -145,10 +144,12 @@ class ViewRule:
 
     def screen_step(self, url: str) -> Match | None:
         """For a step of a series that the rule for series lets pass, though it may have misread the URL."""
-        steps = self._steps.get(_steps_name(url))
-        if not has_too_many_steps(steps, is_dated=bool(dates_of(url))):
+        steps, address = self._steps.get(_steps_name(url)), address_of(url)
+        rule, branches = f"empty pages {address.family}", is_tree(steps) and not dates_of(url)
+        least = _RUN_OF_A_TREE if branches else _RUN_OF_STEPS
+        if not evidence.is_enough(steps, least * _PATIENCE ** self._rules.refutations(address.host, rule)):
             return None
-        return Match(f"empty pages {address_of(url).family}", f"{steps['run']:,} in a row had nothing new")
+        return Match(rule, f"{steps['run']:,} in a row had nothing new", may_descend=branches)
 
     def observe_step(self, url: str, *, is_new: bool, children: int) -> None:
         match = self.screen_step(url) if is_new else None

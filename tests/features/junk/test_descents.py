@@ -42,6 +42,12 @@ def test_a_finite_tree_is_fetched_whole(tmp_path, spelling, levels, width, share
     assert crawl.bodies.keys() == pages.keys()
 
 
+def test_a_finite_tree_whose_pages_have_only_numbers_is_fetched_whole(tmp_path):
+    pages = finder(lambda chosen: f"/find?id={zlib.crc32(repr(chosen).encode())}", 3, range(8), 0)
+    crawl = Simulation(lambda path, tick: pages.get(path, "<p>Unknown"), tmp_path, 2000).run()
+    assert crawl.bodies.keys() == pages.keys()
+
+
 def test_a_tree_whose_levels_show_known_items_is_fetched_whole(tmp_path):
     pages = finder(SPELLINGS["one value"], 6, ["ash", "elm"], 1)
     for path in pages:
