@@ -8,11 +8,14 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import crawlerproject
+from crawlerproject.core.exports.text_feed import TextFeed
+from crawlerproject.core.storage.folder import Folder
 from tests.support.dynamic_sites import prose
 from tests.support.site import Reply, page, wait_until
 
@@ -69,6 +72,15 @@ def test_leaving_the_loop_stops_a_crawl_that_can_be_resumed(serve, tmp_path, scr
     assert len(site.paths) < 40
     wait_until(lambda: not processes_with(scratch))
     assert sorted(one.title for one in pages) == sorted(f"Page {n}" for n in range(40))
+
+
+def test_a_page_that_is_committed_again_with_the_same_text_comes_once(serve, tmp_path):
+    list(crawlerproject.crawl(chain(serve, 2).url("/0"), out=tmp_path / "out", outputs="content"))
+    feed = TextFeed(folder := Folder(tmp_path / "out"), 0)
+    assert len(list(feed.new())) == 2
+    with closing(folder.connect()) as db:
+        db.execute("UPDATE documents SET rowid = rowid + 10")
+    assert list(feed.rest()) == []
 
 
 def test_a_script_with_no_main_guard_that_is_killed_leaves_nothing(serve, scratch):

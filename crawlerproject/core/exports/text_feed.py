@@ -4,7 +4,10 @@ The folder is the buffer, so a slow reader takes no memory and does not hold up 
 """
 
 import base64
+import hashlib
 import json
+import sqlite3
+import weakref
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
@@ -24,17 +27,29 @@ class TextFeed:
     def __init__(self, folder: Folder, earlier: int) -> None:
         self._folder = folder
         self._earlier = self._last = earlier
+        # A database without a name is a temporary one, which moves to disk as it grows.
+        self._given = sqlite3.connect("", check_same_thread=False)
+        weakref.finalize(self, self._given.close)
+        self._given.execute("CREATE TABLE given (url PRIMARY KEY, digest) WITHOUT ROWID")
 
     def new(self) -> Iterator[dict[str, Any]]:
         """Those that were committed since the last call."""
         for number, row in self._between(self._last, _NO_END):
             self._last = number
-            yield row
+            if self._is_news(row):
+                yield row
 
     def rest(self) -> Iterator[dict[str, Any]]:
         """When the run has ended: its last texts, then those of earlier runs that it has not replaced."""
         yield from self.new()
         yield from (row for _, row in self._between(0, self._earlier))
+
+    def _is_news(self, row: dict[str, Any]) -> bool:
+        """A page that gets the browser later is committed again, mostly with the same text."""
+        note = """INSERT INTO given VALUES (:url, :digest)
+                  ON CONFLICT DO UPDATE SET digest = :digest WHERE digest != :digest"""
+        digest = hashlib.sha256(row["text"].encode()).digest()
+        return self._given.execute(note, {"url": row["url"], "digest": digest}).rowcount > 0
 
     def _between(self, after: int, last: int) -> Iterator[tuple[int, dict[str, Any]]]:
         while True:
