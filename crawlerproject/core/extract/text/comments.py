@@ -8,7 +8,7 @@ from itertools import chain, compress, groupby, islice
 from statistics import median
 
 from crawlerproject.core.extract.text.genre import Genre
-from crawlerproject.core.extract.text.layout import HEADINGS, Block, Layout, text_size
+from crawlerproject.core.extract.text.layout import HEADINGS, Block, Box, Layout, text_size
 from crawlerproject.core.extract.text.metadata import Declared
 from crawlerproject.core.extract.text.names import box_name
 from crawlerproject.core.extract.text.records import Series, has_date, look_of, may_have_date
@@ -177,7 +177,7 @@ def _is_thread(
     before = sum(size for index, size in paragraphs.items() if index < series.start)
     within = sum(size for index, size in paragraphs.items() if series.start <= index < series.end)
     if is_discussion:
-        return within > 0 or series.is_boxed
+        return within > 0 or (series.is_boxed and (series.is_dated or _is_named(layout, series)))
     if within > before and (not is_doubted or before < _MIN_PARAGRAPH_SIZE):
         return True
     if not series.is_dated or declared.is_article or "product" in declared.types:
@@ -206,8 +206,10 @@ def _missing_replies(layout: Layout, posts: list[range], chosen: list[bool]) -> 
         return 0 if has_date(block) and "\n" not in block.text else len(block.text) - block.link_chars
 
     missing = [record for record in posts if not any(chosen[record.start : record.stop])]
-    # If none has any, a few posts show by themselves how their text is set.
-    counts_all = len(missing) == len(posts) >= _MIN_SIGNED
+    # If none has any, replies that the page calls comments show by themselves how their text is set.
+    counts_all = len(missing) == len(posts) >= _MIN_SIGNED and (
+        sum(box.end <= posts[-1].stop for box in _named_boxes(layout, posts[0].start - 1)) >= len(posts)
+    )
     sizes: Counter[tuple[str, str]] = Counter()
     for index in chain.from_iterable(posts) if missing else ():
         if chosen[index] or counts_all:
@@ -238,16 +240,10 @@ def _lone_comments(layout: Layout, first: int, known: list[range]) -> list[range
     """A single comment makes no run, so only the name of its box tells it."""
     taken = {index for record in known for index in record}
     found: list[range] = []
-    named = [
-        box
-        for box in layout.boxes
-        if 1 < box.end - box.start <= _MAX_LONE_BLOCKS
-        and box.start > first
-        and "omment" in (box_name(box) if box.attributes else box.classes or "")
-    ]
-    for box in reversed(named):
-        record, blocks = range(box.start, box.end), layout.blocks[box.start : box.end]
-        if _COMMENT_NAME.search(box_name(box)) and taken.isdisjoint(record) and _is_dated_remark(blocks):
+    for box in reversed(_named_boxes(layout, first)):
+        record = range(box.start, box.end)
+        is_free = 1 < len(record) <= _MAX_LONE_BLOCKS and taken.isdisjoint(record)
+        if is_free and _is_dated_remark(layout.blocks[box.start : box.end]):
             found.append(record)
             taken.update(record)
     return found
@@ -255,26 +251,28 @@ def _lone_comments(layout: Layout, first: int, known: list[range]) -> list[range
 
 def _remarks_on_posts(layout: Layout, posts: list[range], chosen: list[bool]) -> list[range]:
     """The comments under a question or an answer: what a post leaves out in the boxes that it calls so."""
-    left_out = [
-        index
-        for post in posts
-        for index in post
-        if not chosen[index] and _is_in_named_box(layout, index, post)
-    ]
+    post_of, inside = {index: post for post in posts for index in post}, set[int]()
+    for box in _named_boxes(layout, posts[0].start):
+        post = post_of.get(box.start)
+        is_inner = post and post.start < box.start and box.end <= post.stop and box.start not in inside
+        if is_inner and not any(chosen[box.start : box.end]):
+            inside.update(range(box.start, box.end))
+    left_out = sorted(inside)
     runs = ([index for _, index in run] for _, run in groupby(enumerate(left_out), lambda at: at[1] - at[0]))
     stretches = (range(run[0], run[-1] + 1) for run in runs)
     return [one for one in stretches if _has_signed_remark(layout.blocks[one.start : one.stop])]
 
 
-def _is_in_named_box(layout: Layout, index: int, post: range) -> bool:
-    box = layout.boxes[layout.blocks[index].box]
-    for _ in range(_NAMING_LEVELS):
-        if box.start <= post.start:
-            break
-        if _COMMENT_NAME.search(box_name(box)):
-            return True
-        box = layout.boxes[box.parent]
-    return False
+def _named_boxes(layout: Layout, after: int) -> list[Box]:
+    """The boxes after a block that have text, and that the page calls comments."""
+    return [
+        box
+        for box in layout.boxes
+        if after < box.start < box.end
+        and (box.attributes or "omment" in (box.classes or ""))
+        and "omment" in (name := box_name(box))
+        and _COMMENT_NAME.search(name)
+    ]
 
 
 def _has_signed_remark(blocks: list[Block]) -> bool:
