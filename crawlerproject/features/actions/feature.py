@@ -40,6 +40,7 @@ class _Trial(NamedTuple):
     links: PageLinks  # as they were before
     shapes: LinkShapes
     needs_check: bool  # the page is to be fetched again, to see whether the link is still there
+    has_passed: bool = False  # that was done before its response was examined
 
 
 class ActionGuard(Feature):
@@ -169,12 +170,14 @@ class ActionGuard(Feature):
         logger.info("%s may have changed something, so no other URL like %s is fetched", went, shape)
 
     async def _settle(self, sent: list[str] | None, attempt: Attempt) -> None:
-        """Look for the effect of a trial that a kill, a timeout or a server's error left open."""
+        """Look for the effect of a trial that is being rendered, or that a kill or a failure left open."""
         row = self._frontier.inspector.lookup(self._config.url_keys.key(sent[0])) if sent else None
         if sent and row and row.state != State.DECLINED:
-            trial = await self._trial(sent[0], sent[1], attempt)
+            trial = self._trials.get(row.entry.key) or await self._trial(sent[0], sent[1], attempt)
             if trial.needs_check and await self._has_changed_page(trial, attempt):
                 self._hold(trial.shapes.wide, trial.url)
+            elif row.entry.key in self._trials:
+                self._trials[row.entry.key] = trial._replace(has_passed=True)
 
     async def _trial(self, url: str, page_url: str, attempt: Attempt) -> _Trial:
         links = await self._pages.known(page_url, attempt)
@@ -209,7 +212,7 @@ class ActionGuard(Feature):
         return not siblings or siblings <= set(await self._pages.now(target, attempt) or ())
 
     async def _has_changed_page(self, trial: _Trial, attempt: Attempt) -> bool:
-        if trial.url not in trial.links:
+        if trial.has_passed or trial.url not in trial.links:
             return False
         after = await self._pages.now(trial.page_url, attempt)
         if after is None:

@@ -29,7 +29,7 @@ class EditorRule:
             return None
         tally = tallies.get(shape := _shape_of(url), {})
         if not evidence.is_enough(tally, _LEAST_EDITORS):
-            return None
+            return Match(f"editors {shape}") if tally else None
         return Match(f"editors {shape}", f"{tally['run']:,} in a row were forms filled in with known text")
 
     def observe(self, url: str, draft: str | None) -> None:
@@ -48,7 +48,7 @@ class EditorRule:
             is_editor = digest and digest != tally.get("last")
             (evidence.count_barren if is_editor else evidence.count_find)(tally)
             tally["last"] = digest
-        if match and not is_editor:
+        if match and match.evidence and not is_editor:
             self._rules.withdraw(host, match.rule)
 
 

@@ -74,7 +74,9 @@ class JunkLearner:
         if match and (match.evidence or can_wait):
             return match
         # Last, because a URL that passes here stands for its page under every other session.
-        match = self._editors.screen(entry.url) or self._sessions.screen(entry)
+        match = self._editors.screen(entry.url)
+        if not (match and (match.evidence or can_wait)):
+            match = self._sessions.screen(entry)
         is_let_through = match and (
             self.rules.is_kept(match.rule) or self.rules.pass_of(entry.key) == AUDITED
         )
