@@ -12,10 +12,10 @@ from crawlerproject.crawling.workspace import Workspace
 _FEW_PAGES = 5
 
 
-def scope_hints(workspace: Workspace, pages: int) -> list[str]:
+def scope_hints(workspace: Workspace, pages: int, *, is_finished: bool) -> list[str]:
     if workspace.spider or workspace.config.options.check_links:
         return []
-    return _overruled_patterns(workspace) or _narrow_root(workspace, pages)
+    return _overruled_patterns(workspace) or (_narrow_root(workspace, pages) if is_finished else [])
 
 
 def _overruled_patterns(workspace: Workspace) -> list[str]:

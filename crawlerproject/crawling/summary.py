@@ -95,7 +95,7 @@ def summarise(
         *_skips(workspace),
         *_junk(workspace),
         *feature_lines,
-        *scope_hints(workspace, totals.get("pages", 0)),
+        *scope_hints(workspace, totals.get("pages", 0), is_finished=not left),
         *_held_hosts(holds),
     ]
     if left and (summary.limit or summary.close_reason != "finished"):

@@ -154,6 +154,11 @@ def test_a_root_that_leaves_out_nearly_every_link_gets_a_hint(serve, crawl):
     assert f"--root {site.url('/wiki/')} or --scope host" in crawl(site.url("/wiki/Main_Page/sub")).stdout
 
 
+def test_a_crawl_that_stopped_early_does_not_say_that_its_folder_is_small(serve, crawl):
+    site = serve({"/wiki/Main_Page/sub": page("/wiki/A", "/wiki/B", "/wiki/Main_Page/more")})
+    assert "held only" not in crawl(site.url("/wiki/Main_Page/sub"), max_pages=1).stdout
+
+
 def test_a_canonical_that_is_no_web_url_keeps_no_page_out_of_sitemap_xml(serve, crawl):
     site = serve({"/": '<link rel=canonical href="file:///build/index.html">' + page()})
     assert f"<loc>{site.url()}</loc>" in (crawl(site.url()) / "sitemap.xml").read_text()
