@@ -77,6 +77,7 @@ def assemble(
         heartbeat=Heartbeat(workspace, workspace.started),
     )
     chain = Chain(crawl, LinkFollower(config, frontier, workspace.admission, workspace.catalog))
+    crawl.render_probe = chain.render_probe
     try:
         if build_client is not None:
             crawl.client = build_client(crawl)

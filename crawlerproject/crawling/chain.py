@@ -7,6 +7,7 @@ from typing import Any
 from crawlerproject.core.frontier.records import Acknowledgement
 from crawlerproject.core.model.attempt import Attempt, Prepared
 from crawlerproject.core.model.entry import Claim, Entry, State
+from crawlerproject.core.model.page import ParsedPage
 from crawlerproject.core.storage.sink import Sink
 from crawlerproject.crawling.feature import Feature, Refuse, Requeue, Verdict
 from crawlerproject.crawling.filters import filter_headers, has_filters
@@ -87,6 +88,10 @@ class Chain:
 
     async def examine_failure(self, attempt: Attempt, reason: str) -> Verdict:
         return self._apply(attempt, await self._first_verdict("on_failure", attempt, reason))
+
+    async def render_probe(self, probe: Attempt, lender: Attempt) -> ParsedPage | None:
+        steps = self._each("render_probe")
+        return await steps[0](probe, lender) if steps else None
 
     def follow(self, attempt: Attempt) -> None:
         """Queue the links or the redirect of a response. A subclass of the spider may leave this out."""

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from crawlerproject.core.model.attempt import Attempt, Prepared, Retry
 from crawlerproject.core.model.entry import Claim, Entry
+from crawlerproject.core.model.page import ParsedPage
 from crawlerproject.core.storage.sink import Sink
 from crawlerproject.crawling.parts import Crawl
 from crawlerproject.crawling.summary import Summary
@@ -73,6 +74,10 @@ class Feature:
 
     async def on_failure(self, attempt: Attempt, reason: str) -> Verdict:
         """No whole response came, or the try will be repeated."""
+        return None
+
+    async def render_probe(self, probe: Attempt, lender: Attempt) -> ParsedPage | None:
+        """A page that `lender` has requested only to compare it, as a browser shows it. None if none can."""
         return None
 
     def on_links(self, attempt: Attempt) -> None:

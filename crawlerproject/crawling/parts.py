@@ -1,7 +1,10 @@
 """The parts of one crawl, which every feature is handed."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
+from crawlerproject.core.model.attempt import Attempt
+from crawlerproject.core.model.page import ParsedPage
 from crawlerproject.crawling.commit import Committer
 from crawlerproject.crawling.engine import Client, Engine
 from crawlerproject.crawling.gate import HostGate
@@ -26,4 +29,5 @@ class Crawl:
     shutdown: Shutdown
     heartbeat: Heartbeat
     client: Client = field(init=False)  # only if `is_generic`
+    render_probe: Callable[[Attempt, Attempt], Awaitable[ParsedPage | None]] = field(init=False)
     outputs: set[str] = field(default_factory=set)  # complete when the features open

@@ -43,6 +43,7 @@ class ParsedPage(ExtractedLinks):
     has_password_field: bool = False
     forms: tuple[Form, ...] = ()  # only of a page with little text
     tdm_tag: str | None = None  # the value of its meta tag for the TDM Reservation Protocol
+    data: dict[str, bytes] = field(default_factory=dict)  # by URL, the small answers that its scripts got
     # For a refresh: the `page_digest` of this version, and that of the one before if none is stored.
     digest: bytes | None = None
     previous_digest: bytes | None = None

@@ -112,8 +112,14 @@ class Junk(Feature):
     def _is_judged(self, entry: Entry) -> bool:
         return self._is_watched(entry) and not entry.flags & _NEVER_JUNK
 
-    async def _probe(self, attempt: Attempt, url: str, hops: int = 0) -> Page | None:
-        """The page at a URL that is asked for only to compare it. It is not saved."""
+    async def _probe(
+        self, attempt: Attempt, url: str, earlier: Page | None = None, hops: int = 0
+    ) -> Page | None:
+        """The page at a URL that is asked for only to compare it. It is not saved.
+
+        It gets the browser if the page that it is compared with had one. Otherwise all that scripts fill in
+        would pass for volatile, and no script's content would be found beyond a gap.
+        """
         entry = new_entry(url, self._config.url_keys)
         self._config.policy.evaluate(entry)
         is_forbidden = (entry.reason or "").startswith((Reason.DENIED, Reason.IGNORED, Reason.ACTION))
@@ -124,10 +130,14 @@ class Junk(Feature):
             return None
         analysis = process_response(entry, response)
         if analysis.redirect is not None and analysis.redirect.valid and hops < _MOST_PROBE_REDIRECTS:
-            return await self._probe(attempt, analysis.redirect.url, hops + 1)
+            return await self._probe(attempt, analysis.redirect.url, earlier, hops + 1)
         if not analysis.has_content:
             return None
-        return _compared(url, response, analysis, await self.crawl.parser.page_of(response, analysis))
+        parsed = await self.crawl.parser.page_of(response, analysis)
+        if parsed and (earlier.is_rendered if earlier else attempt.rendering):
+            probe = Attempt(entry, attempt.claim, response=response, analysis=analysis, links=parsed)
+            parsed = await self.crawl.render_probe(probe, attempt)
+        return _compared(url, response, analysis, parsed)
 
 
 def _compared(url: str, response: Exchange, analysis: Analysis, parsed: ParsedPage | None) -> Page | None:

@@ -161,8 +161,8 @@ class JunkLearner:
     async def observe(self, page: Page, parent_url: str | None, probe: Probe) -> None:
         """Learn from a response before its links are queued."""
 
-        async def plain_probe(url: str) -> Page | None:
-            found = await probe(url)
+        async def plain_probe(url: str, earlier: Page | None = None) -> Page | None:
+            found = await probe(url, earlier)
             return found and found.with_urls(self._plain_url)
 
         served = page.with_urls(self._config.url_keys.without_dropped)
@@ -316,7 +316,7 @@ class JunkLearner:
     async def _measure(self, probe: Probe, earlier: Page) -> bool:
         """Fetch a page again. Returns whether that showed anything volatile that was not known."""
         host = address_of(earlier.url).host
-        novelty, again = self._novelty(host), await probe(earlier.url)
+        novelty, again = self._novelty(host), await probe(earlier.url, earlier)
         if again is None or not novelty.volatility.learn(earlier, again):
             return False
         with self._volatile.editing(host) as record:

@@ -1,9 +1,9 @@
 """What an empty step of a series looks like. Its twin shows that: the same step, absurdly far off."""
 
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterable, Set
+from collections.abc import Iterable, Set
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from crawlerproject.features.junk import gaps
 from crawlerproject.features.junk.controls import Measure
@@ -12,12 +12,15 @@ from crawlerproject.features.junk.novelty import Novelty
 from crawlerproject.features.junk.page import Page
 from crawlerproject.features.junk.series import Spot, Step, step_in
 
-# Gives the page at a URL that no link named, or None.
-Probe = Callable[[str], Awaitable[Page | None]]
-
 # A month's name or a weekday is a few traits. To see whether it is one, its twin is fetched.
 _MOST_TRAITS_OF_A_NAME, _MOST_TWINS, _TWINS_IN_EVERY_WAY = 8, 60, 4
 _KEPT_PAGES, _KEPT_STEPS, _MOST_CONTENT_TRAITS = 24, 400, 1000
+
+
+class Probe(Protocol):
+    """Gives the page at a URL that no link named, or that brought the `earlier` page. None if it cannot."""
+
+    async def __call__(self, url: str, earlier: Page | None = None) -> Page | None: ...
 
 
 class Prober(NamedTuple):

@@ -26,6 +26,7 @@ class Page(NamedTuple):
     other_texts: tuple[tuple[str, str], ...] = ()  # a URL and a text, where several links have one URL
     echo: frozenset[str] = frozenset()  # words that name the empty step above it, such as "May 2031"
     forms: tuple[Form, ...] = ()
+    is_rendered: bool = False
 
     def with_urls(self, change: Callable[[str], str]) -> "Page":
         return self._replace(
@@ -42,24 +43,33 @@ def page_from(url: str, parsed: ParsedPage) -> Page:
         readable = unquote(target)
         blocks = [block.replace(target, "/").replace(readable, "/") for block in blocks]
     embeds = [link.url for link in parsed.links if link.kind == "embed"]
+    # Each month of an empty calendar may load data under a URL of its own, so what that holds is compared.
+    for data_url in (data_urls := [one for one in dict.fromkeys(embeds) if one in parsed.data]):
+        blocks += _fields_of(data_url, parsed.data[data_url])
+    embeds = [one for one in embeds if one not in data_urls]
     links = hyperlinks(parsed.links)
     others = tuple(
         (link.url, link.text) for link in parsed.links if links.get(link.url, link.text) != link.text
     )
-    return Page(url, blocks, links, embeds, other_texts=others, forms=parsed.forms)
+    return Page(
+        url, blocks, links, embeds, other_texts=others, forms=parsed.forms, is_rendered=parsed.is_rendered
+    )
 
 
 def file_from(url: str, response: Exchange, media_type: str) -> Page:
     """A file that is no text is new unless it has the same bytes as another."""
     if not _DATA_TYPE.match(media_type) or response.content.size > _MOST_DATA_BYTES:
         return Page(url, [], {}, [f"digest:{response.content.digest()}"])
-    text = re.sub(r"\\u[0-9a-f]{4}|\\.", " ", response.content.read().decode(errors="replace"))
+    return Page(url, _fields_of(url, response.content.read()), {}, [], is_data=True)
+
+
+def _fields_of(url: str, body: bytes) -> list[str]:
+    text = re.sub(r"\\u[0-9a-f]{4}|\\.", " ", body.decode(errors="replace"))
     # A comma parts two fields here, and is no part of a number.
     fields = (" ".join(field.replace(",", " ").split()) for field in _FIELD_END.split(text))
     # A field with the file's own path, such as the address of its next part, follows from the URL.
     path = split_url(url).path
-    own = (field for field in fields if field and not (len(path) > 1 and path in field))
-    return Page(url, list(own), {}, [], is_data=True)
+    return [field for field in fields if field and not (len(path) > 1 and path in field)]
 
 
 def hyperlinks(links: Iterable[Link]) -> dict[str, str]:

@@ -38,6 +38,8 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+_MOST_KEPT_DATA = 16 << 10
+
 
 class Rendering(Feature):
     """Gives a page that needs a browser its rendered form, in place of the served one."""
@@ -101,6 +103,26 @@ class Rendering(Feature):
         assert self._renderer is not None
         async with self._sampling.turn(attempt, signs, follow, self._renderer) as is_chosen:
             return await self._render(attempt, signs) if is_chosen else None
+
+    async def render_probe(self, probe: Attempt, lender: Attempt) -> ParsedPage | None:
+        """Its clock runs ahead, so that a second visit to a page shows what tells the time."""
+        before, response = probe.page, probe.response
+        assert before is not None and response is not None
+        if not self._may_need_browser(probe, before.script_signs) or not (renderer := self._find_renderer()):
+            return before
+        try:
+            visit = await self._visit_later(renderer, probe)
+        except StartError:
+            return None
+        # A later page may get these from the cache, and they must then be in the archive.
+        for exchange in probe.auxiliary:
+            self._tracker.record_auxiliary(lender, exchange)
+        if visit.snapshot is None or visit.problem.may_pass:
+            return None
+        markup = self._tracker.masker.mask_scripted(response.url, visit.snapshot.markup)
+        after = await self.crawl.parser.parse_rendered(markup, before, response)
+        chosen = _better_of(before, after, visit)
+        return self._joined(chosen, visit, before, after, [*visit.routes, *visit.requested])
 
     @property
     def _is_choosing(self) -> bool:
@@ -197,25 +219,19 @@ class Rendering(Feature):
         if visit.has_broken_down and attempt.previous is not None:
             # What the earlier pass saved is better than the served page.
             return Refuse(Reason.NOT_RENDERED.because(visit.problem.text))
-        chosen, rendered_markup = before, None
+        rendered_markup = None
         after: ExtractedLinks = before
         if snapshot is not None:
             rendered_markup = self._tracker.masker.mask_scripted(response.url, snapshot.markup)
             after = await self.crawl.parser.parse_rendered(rendered_markup, before, response)
-            if isinstance(after, ParsedPage) and gains.shows_more(after, before, snapshot.dates):
-                chosen = after
+        chosen = _better_of(before, after, visit)
         is_empty = chosen.text_length(SHORT_TEXT) < SHORT_TEXT
         if is_empty and (retry := self._retry(attempt, visit)):
             return retry
         if rendered_markup is not None and chosen is not before:
             self._tracker.record_auxiliary(attempt, _markup_record(attempt, rendered_markup))
-        links = [*before.links, *(after.links if after is not before else ())]
-        mask = self._tracker.masker.mask_text
-        from_browser = [link._replace(url=mask(link.url)) for link in renderer.queue_files(visit, links)]
-        links = _merged(links, from_browser, after)
-        remark = chosen.remark if isinstance(after, ParsedPage) else after.remark
-        page = replace(chosen, links=links, remark=remark, is_rendered=snapshot is not None)
-        self._tracker.record_links(attempt, page)
+        from_browser = renderer.queue_files(visit, [*before.links, *after.links])
+        self._tracker.record_links(attempt, self._joined(chosen, visit, before, after, from_browser))
 
         new_links, new_text = added_links(before, after, visit), gains.added_text(before, chosen)
         problem = visit.problem.text if visit.problem.is_own or is_empty else None
@@ -235,6 +251,17 @@ class Rendering(Feature):
             )
         return None
 
+    def _joined(
+        self, chosen: ParsedPage, visit: "Visit", before: ParsedPage, after: ExtractedLinks, more: list[Link]
+    ) -> ParsedPage:
+        """The chosen form with the links of both, the `more` that only the browser knows, and its data."""
+        mask = self._tracker.masker.mask_text
+        in_markup = [*before.links, *(after.links if after is not before else ())]
+        links = _merged(in_markup, [link._replace(url=mask(link.url)) for link in more], after)
+        remark = chosen.remark if isinstance(after, ParsedPage) else after.remark
+        data = {url: one.body for url, one in visit.data.items() if 0 < len(one.body) <= _MOST_KEPT_DATA}
+        return replace(chosen, links=links, remark=remark, data=data, is_rendered=visit.snapshot is not None)
+
     async def _visit_later(self, renderer: "Renderer", attempt: Attempt) -> "Visit":
         renderer.archive_files(later := await self._visit(renderer, attempt, is_later=True))
         return later
@@ -251,6 +278,12 @@ class Rendering(Feature):
         if not cause:
             return None
         return Requeue(retry=Retry(Reason.PARTLY_RENDERED.because(cause), backoff(options, failures)))
+
+
+def _better_of(served: ParsedPage, rendered: ExtractedLinks, visit: "Visit") -> ParsedPage:
+    if visit.snapshot is None or not isinstance(rendered, ParsedPage):
+        return served
+    return rendered if gains.shows_more(rendered, served, visit.snapshot.dates) else served
 
 
 def _is_document(page: ParsedPage, url: str) -> bool:
