@@ -90,6 +90,13 @@ def without_cache_buster(url: str) -> str:
     return _CACHE_BUSTER.sub("", url)
 
 
+def only_adds_cache_buster(url: str, page_url: str) -> bool:
+    (path, _, query), (page_path, _, page_query) = (one.partition("?") for one in (url, page_url))
+    own, of_page = ({field for field in one.split("&") if field} for one in (query, page_query))
+    added = own - of_page
+    return path == page_path and own > of_page and all(_CACHE_BUSTER.search(f"?{one}") for one in added)
+
+
 def _digest(thing: str) -> int:
     return zlib.crc32(thing.encode(errors="replace"))
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import zlib
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -28,7 +29,7 @@ from crawlerproject.features.rendering.credentials import Credentials, credentia
 from crawlerproject.features.rendering.exploring.guard import ClickGuard, may_act
 from crawlerproject.features.rendering.exploring.trials import Trials
 from crawlerproject.features.rendering.failures import KnownFailures, PageFailures, Wanted
-from crawlerproject.features.rendering.gains import MAX_COMPARED_CHARS
+from crawlerproject.features.rendering.gains import MAX_COMPARED_CHARS, only_adds_cache_buster
 from crawlerproject.features.rendering.held import HeldResponses, reply_from
 from crawlerproject.features.rendering.preloaded import PreloadedFiles
 from crawlerproject.features.rendering.rules import DATA_TYPES, RequestRules, Ruling, preflight_reply
@@ -37,6 +38,7 @@ logger = logging.getLogger(__name__)
 
 _MOST_INPUTS = 100
 _MOST_RELOADED = 4
+_DOCUMENT_START = re.compile(rb"\s*<(?:!doctype html|html)", re.IGNORECASE)
 _CODE_TYPES = ("Script", "Stylesheet")
 _USUAL_HEADERS = tuple("user-agent referer origin cookie sec- accept-encoding cache-control pragma".split())
 _BLANK_IMAGE = Reply(
@@ -186,6 +188,11 @@ class PageLoader:
         """If it acts, the crawl must not send it again, in this pass or a later one."""
         return self.guard.is_on_trial and may_act(request)
 
+    def _is_page_again(self, entry: Entry, exchange: Exchange) -> bool:
+        """As a page of its own it would be rendered, and ask for itself under yet another URL."""
+        is_own = only_adds_cache_buster(entry.url, document_url(self._page.entry.url))
+        return is_own and _DOCUMENT_START.match(exchange.content.read()) is not None
+
     def _note_input(
         self, request: PageRequest, entry: Entry, credentials: Credentials, reply: Reply, *, is_own_host: bool
     ) -> None:
@@ -310,8 +317,9 @@ class PageLoader:
             if exchange is not None and ruling.is_saved and not exchange.truncated:
                 location = exchange.headers.get("location")
                 is_taken = is_first and not self._leads_to_login(request, entry, credentials, location)
-                if request.is_after_click and "set-cookie" in exchange.headers:
-                    # The crawl's own request for it would take the cookie.
+                # The crawl's own request for it would take the cookie.
+                sets_cookie = request.is_after_click and "set-cookie" in exchange.headers
+                if sets_cookie or (request.type in DATA_TYPES and self._is_page_again(entry, exchange)):
                     is_taken = False
                     shared.unlisted[entry.key] = None
                 if is_taken and download.failure is None:

@@ -151,6 +151,36 @@ def test_what_comes_late_or_in_a_dialog_is_in_the_main_text(serve, crawl):
     assert sorted(site.paths) == sorted(site.routes)
 
 
+EDITOR = """
+    show(`<div><button id=bold>B</button></div><div><textarea id=area></textarea><pre id=typed></pre></div>
+        <ul id=list></ul><p><button id=more>More</button>`);
+    bold.onclick = () => (typed.append(`Typed ${"x".repeat(typed.childNodes.length + 20)}.`), area.focus());
+    let number = 0;
+    more.onclick = async () => {
+        area.focus();
+        list.insertAdjacentHTML("beforeend", await get(`/more?page=${++number}`));
+        if (number == 3) more.remove();
+    };"""
+
+
+def test_a_button_that_types_into_an_editor_is_clicked_once(serve, crawl):
+    rows = {f"/more?page={number}": data(f"<li>Added {number}.") for number in (1, 2, 3)}
+    site = serve({"/": shell(EDITOR, APP), **rows})
+    out = crawl(site.url(), outputs=ALL_OUTPUTS, text="all")
+    text = out.documents(site)["/"]["text"]
+    assert text.count("Typed") == 1 and re.findall(r"Added (\d)", text) == list("123")
+    assert not out.reasons(site)
+
+
+def test_a_page_that_asks_for_itself_with_a_cache_buster_is_one_page(serve, crawl):
+    code = """show("<p><button>Changes</button>");
+        app.querySelector("button").onclick = () => get(`${location.pathname}?_=${Date.now()}`);"""
+    site = serve({"/": shell(code, APP), "*": shell(code, APP)})
+    out = crawl(site.url(), outputs=ALL_OUTPUTS, render="always", max_pages=3)
+    assert list(out.urls()) == [site.url()]
+    assert sum(path.startswith("/?_=") for path in site.paths) == 1
+
+
 def test_a_setting_that_a_click_stores_does_not_reach_the_next_page(serve, crawl):
     code = """localStorage.visits = 1 + +(localStorage.visits ?? 0);
         show(`<p>Visit ${localStorage.visits} in ${localStorage.language ?? "English"}<p><button>Deutsch`);

@@ -4,6 +4,7 @@ import pytest
 
 from crawlerproject.core.extract.links.extractor import extract_links
 from crawlerproject.features.rendering import gains
+from crawlerproject.features.rendering.gains import only_adds_cache_buster
 
 SERVED = "<h2>Copper kettle 7</h2><p>It holds <code>two.litres</code> of water.</p>"
 
@@ -82,3 +83,19 @@ def test_a_short_text_may_replace_a_longer_placeholder(kept, shown, is_better):
     line = "<p>The kettle is made of copper."
     served = parsed(f"{line * 20}<p>Please wait while the price is loading")
     assert gains.shows_more(parsed(f"{line * kept}<p>{shown}"), served, ["3 days ago"]) == is_better
+
+
+@pytest.mark.parametrize(
+    ("url", "page_url", "expected"),
+    [
+        ("/log/?_=1798744218842", "/log/", True),
+        ("/log/?page=2&&0.123456789", "/log/?page=2", True),
+        ("/log/?page=2&_=1798744218842", "/log/", False),
+        ("/log/?_=1798744218842", "/log/?page=2", False),
+        ("/log/?id=1700000002", "/log/?id=1700000001", False),
+        ("/data?_=1798744218842", "/log/", False),
+        ("/log/", "/log/", False),
+    ],
+)
+def test_a_url_may_be_its_pages_own_with_a_cache_buster(url, page_url, expected):
+    assert only_adds_cache_buster(url, page_url) == expected

@@ -124,9 +124,19 @@ activity => {
     });
   };
 
+  const focusedEditor = (root = document) => {
+    const element = root.activeElement, inner = element?.shadowRoot ?? element?.contentDocument;
+    if (inner) return focusedEditor(inner);
+    return element?.localName == "textarea" || element?.isContentEditable ? element : null;
+  };
+  // A click that loads nothing and puts the cursor into an editor is for writing. Each further one would type more.
+  const forWriting = new WeakSet();
+  let lastClick = null;
+
   return {
     list() {
-      const found = find();
+      if (lastClick?.loads == activity.loads && focusedEditor()) forWriting.add(lastClick.element);
+      const found = find().filter(([element]) => !forWriting.has(element));
       listed = new Map(found.map(([element]) => [idOf(element), element]));
       return describe(found);
     },
@@ -136,6 +146,8 @@ activity => {
       const element = listed.get(id);
       if (!element?.isConnected) return null;
       activity.beginClicking();
+      focusedEditor()?.blur();  // as a visitor's click does
+      lastClick = {element, loads: activity.loads};
       if (element.localName == "option") {
         element.selected = true;
         for (const type of ["input", "change"]) element.closest("select").dispatchEvent(new Event(type, {bubbles: true}));
