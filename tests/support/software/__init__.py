@@ -6,9 +6,11 @@ To add one, write a subclass of `Program`, and list it in `PROGRAMS`.
 from tests.support.software.apache import Cgit, DirectoryListing, Gitweb
 from tests.support.software.datasette import Datasette
 from tests.support.software.django_admin import DjangoAdmin
+from tests.support.software.django_wiki import DjangoWiki
 from tests.support.software.dokuwiki import DokuWiki
 from tests.support.software.fossil import Fossil
 from tests.support.software.gitea import Gitea
+from tests.support.software.machina import Machina
 from tests.support.software.mediawiki import MediaWiki
 from tests.support.software.mercurial import Mercurial
 from tests.support.software.roundup import Roundup
@@ -31,4 +33,6 @@ PROGRAMS = {
     "mercurial": Mercurial,
     "django-admin": DjangoAdmin,
     "shaarli": Shaarli,
+    "machina": Machina,
+    "django-wiki": DjangoWiki,
 }

@@ -1,10 +1,9 @@
 """Django's admin, whose lists have sorts, filters and a hierarchy of dates."""
 
 import json
-import shutil
 
 from tests.support.software.articles import tickets
-from tests.support.software.program import ADMIN, HERE, PASSWORD, PYPI_PROGRAMS, Program, sqlite_tables
+from tests.support.software.django_program import DJANGO, DjangoProgram
 
 TICKETS = tickets(130)
 # Nothing on an order's own page shows that its history has an entry.
@@ -12,9 +11,10 @@ HISTORY = {number: f"Handed to the night watch of week {number}" for number in (
 LISTS = ("", "orders/", "orders/order/", "orders/order/?p=2", "auth/", "auth/user/", "auth/group/")
 
 
-class DjangoAdmin(Program):
+class DjangoAdmin(DjangoProgram):
     """130 work orders over two years. Only an order's own page shows its note, and visitors see nothing."""
 
+    project = "orders"
     is_public = False
     # A link from a filtered list carries the filter along.
     has_one_url_per_page = False
@@ -23,29 +23,18 @@ class DjangoAdmin(Program):
     def is_logged_in(self, cookies):
         return b"logout-form" in self.get(self.url, cookies)
 
-    def snapshot(self):
-        return sqlite_tables(self.folder / "site.db", {"django_session"})
-
     def _login_form(self):
         return "/admin/login/?next=/admin/", "username", "password"
 
-    def _settings(self):
-        return {"DJANGO_SETTINGS_MODULE": "orders.settings", "DJANGO_SUPERUSER_PASSWORD": PASSWORD}
-
     def _install(self):
-        shutil.copytree(HERE / "django_orders", self.folder / "orders")
-        django = (PYPI_PROGRAMS / "python", "-m", "django")
-        self._run(*django, "migrate", "--run-syncdb")
-        self._run(
-            *django, "createsuperuser", "--no-input", f"--username={ADMIN}", "--email=a@example.invalid"
-        )
+        self._create_project()
         rows = [*map(_order, TICKETS), *map(_history_entry, HISTORY)]
-        self._run(*django, "loaddata", "--format=json", "-", stdin=json.dumps(rows))
+        self._run(*DJANGO, "loaddata", "--format=json", "-", stdin=json.dumps(rows))
         self.pages = {f"{self.url}orders/order/{one.number}/change/": one.phrase for one in TICKETS}
         histories = {one.number: f"{self.url}orders/order/{one.number}/history/" for one in TICKETS}
         self.pages |= {histories.pop(number): phrase for number, phrase in HISTORY.items()}
         self.overviews = [*(self.url + path for path in (*LISTS, "auth/user/1/change/")), *histories.values()]
-        self._serve(lambda port: [*django, "runserver", "--noreload", "--insecure", f"127.0.0.1:{port}"])
+        self._serve_project()
 
 
 def _history_entry(number):
