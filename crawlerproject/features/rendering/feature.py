@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from crawlerproject.core.extract.script_signs import SHORT_TEXT
 from crawlerproject.core.model.attempt import Attempt, Retry
-from crawlerproject.core.model.entry import Flag
+from crawlerproject.core.model.entry import Entry, Flag
 from crawlerproject.core.model.exchange import RENDERED_PREFIX, Exchange
 from crawlerproject.core.model.links import ExtractedLinks, Link, Need, ScriptSigns
 from crawlerproject.core.model.page import NO_BROWSER, ParsedPage, RenderResult
@@ -151,12 +151,18 @@ class Rendering(Feature):
         mode, entry = self._config.options.render, attempt.entry
         if mode == "never" or (mode == "auto" and signs is None) or not entry.url.startswith("http"):
             return False
-        if entry.is_file and entry.flags & Flag.EMBEDDED and not _is_document(attempt.page, entry.url):
+        if _is_loaded_file(entry) and (not _is_document(attempt.page, entry.url) or self._is_nested(entry)):
             return False
         if mode == "always" or signs is None or is_route(entry.url):
             return True
         is_forwarding = any(link.kind == "redirect" for link in attempt.page.links[:20])
         return signs.need > Need.NONE and not (is_forwarding and signs.need >= Need.LIKELY)
+
+    def _is_nested(self, entry: Entry) -> bool:
+        """Whether what loaded it was only loaded too. No limit on pages or depth would end such a chain."""
+        key = self._config.url_keys.key(entry.parent_url or "")
+        parent = self.crawl.workspace.frontier.inspector.lookup(key)
+        return parent is not None and _is_loaded_file(parent.entry)
 
     def _is_a_choice(self, attempt: Attempt, signs: ScriptSigns) -> bool:
         """A page that had the browser before gets it again, in a refresh or a retry."""
@@ -284,6 +290,10 @@ def _better_of(served: ParsedPage, rendered: ExtractedLinks, visit: "Visit") -> 
     if visit.snapshot is None or not isinstance(rendered, ParsedPage):
         return served
     return rendered if gains.shows_more(rendered, served, visit.snapshot.dates) else served
+
+
+def _is_loaded_file(entry: Entry) -> bool:
+    return entry.is_file and bool(entry.flags & Flag.EMBEDDED)
 
 
 def _is_document(page: ParsedPage, url: str) -> bool:

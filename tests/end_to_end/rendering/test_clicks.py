@@ -181,6 +181,12 @@ def test_a_page_that_asks_for_itself_with_a_cache_buster_is_one_page(serve, craw
     assert sum(path.startswith("/?_=") for path in site.paths) == 1
 
 
+def test_pages_that_each_load_one_more_as_data_come_to_an_end(serve, crawl):
+    site = serve({"*": shell("show(location.pathname); get(`/copy-${crypto.randomUUID()}`);", APP)})
+    crawl(site.url(), outputs=ALL_OUTPUTS, render="always", junk="keep")
+    assert sum(path.startswith("/copy-") for path in site.paths) == 2
+
+
 def test_a_setting_that_a_click_stores_does_not_reach_the_next_page(serve, crawl):
     code = """localStorage.visits = 1 + +(localStorage.visits ?? 0);
         show(`<p>Visit ${localStorage.visits} in ${localStorage.language ?? "English"}<p><button>Deutsch`);
