@@ -115,11 +115,9 @@ def guess_language(text: str) -> str | None:
         return None
     identifier = _language_identifier()
     # Its own `classify` weighs all 7,480 features, though a text has few, and takes several times as long.
-    moves, state = identifier.tk_nextmove, 0
-    sample = text[:_LANGUAGE_SAMPLE_CHARS].encode(errors="surrogatepass")
-    states = [state := moves[state << 8 | byte] for byte in sample]
-    features = list(chain.from_iterable(filter(None, map(identifier.tk_output.get, states))))
-    scores = identifier.nb_ptc.take(features, 0).sum(0) + identifier.nb_pc
+    counts = identifier.instance2fv(text[:_LANGUAGE_SAMPLE_CHARS], "float32")
+    (present,) = (counts > 0).nonzero()
+    scores = counts[present] @ identifier.nb_ptc[present] + identifier.nb_pc
     probability = 1 / (math.e ** (scores - scores.max()).clip(-50)).sum()
     is_sure = probability >= _LEAST_LANGUAGE_PROBABILITY
     return _language(identifier.nb_classes[scores.argmax()]) if is_sure else None
