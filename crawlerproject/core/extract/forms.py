@@ -26,6 +26,4 @@ def _read_form(form: LexborNode, url: str) -> Form:
         sum(kind not in _NOT_TYPED_IN for kind, _ in fields),
         tuple(value for kind, value in fields if kind == "hidden"),
         " ".join(value for kind, value in fields if kind in _BUTTONS),
-        tuple(value for kind, value in fields if value and kind not in _NOT_TYPED_IN),
-        "\n".join(node.text() for node in form.css("textarea")[:_MOST_FIELDS]).strip(),
     )

@@ -28,8 +28,6 @@ class Form(NamedTuple):
     other_fields: int  # to type in or choose from, apart from tick boxes
     hidden_values: tuple[str, ...]
     buttons: str  # the labels that are not in the page's text
-    entries: tuple[str, ...]  # what its one-line fields are filled in with
-    draft: str  # the same of its text areas
 
 
 @dataclass

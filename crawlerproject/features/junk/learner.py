@@ -1,6 +1,6 @@
 """Judge each page, and screen each claimed URL by all that was learned while it waited.
 
-A page with nothing new is *barren*. Apart from session ids and editors, only its links are ever skipped.
+A page with nothing new is *barren*. Apart from session ids, only its links are ever skipped.
 """
 
 import json
@@ -12,7 +12,6 @@ from crawlerproject.core.frontier.contracts import Frontier
 from crawlerproject.core.model.entry import Entry, State
 from crawlerproject.core.model.links import Link
 from crawlerproject.core.model.reasons import Reason, code_of
-from crawlerproject.core.policy.admission import new_entry
 from crawlerproject.core.policy.live_config import LiveConfig
 from crawlerproject.core.policy.shared_notes import SharedNotes
 from crawlerproject.core.urls.normal import split_url
@@ -20,7 +19,6 @@ from crawlerproject.core.urls.traps import repeated_part
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk.address import Address, address_of
 from crawlerproject.features.junk.controls import Controls
-from crawlerproject.features.junk.editors import EditorRule
 from crawlerproject.features.junk.endless import EndlessRule, own_step
 from crawlerproject.features.junk.looks import Probe, Prober
 from crawlerproject.features.junk.match import Match
@@ -60,7 +58,6 @@ class JunkLearner:
         self._sessions = SessionRule(config, frontier, self.rules)
         self._views = ViewRule(frontier.state, self.rules)
         self._endless = EndlessRule(frontier.state, self.rules)
-        self._editors = EditorRule(frontier.state, self.rules)
         self._hosts = SharedNotes(frontier.state, "barren_host:")
         self._volatile = SharedNotes(frontier.state, "volatile:")
         self._memory, self._rows = Memory(), Rows()
@@ -74,9 +71,7 @@ class JunkLearner:
         if match and (match.evidence or can_wait):
             return match
         # Last, because a URL that passes here stands for its page under every other session.
-        match = self._editors.screen(entry.url)
-        if not (match and (match.evidence or can_wait)):
-            match = self._sessions.screen(entry)
+        match = self._sessions.screen(entry)
         is_let_through = match and (
             self.rules.is_kept(match.rule) or self.rules.pass_of(entry.key) == AUDITED
         )
@@ -139,14 +134,10 @@ class JunkLearner:
     def is_offspring(self, parent_url: str | None) -> bool:
         return self._barren(parent_url) is not None
 
-    def is_at_stake(self, url: str, parent_url: str | None) -> bool:
-        """Whether this response may count for a rule or against it, whatever it is."""
-        return self.is_offspring(parent_url) or self._editors.screen(url) is not None
-
     def skim(self, page: Page, parent_url: str | None) -> bool:
         """Take a page in without judging it, if it is plainly new and no rule is at stake. False if not."""
         address = address_of(page.url)
-        if not self._streaks.may_skim(address) or self.is_at_stake(page.url, parent_url):
+        if not self._streaks.may_skim(address) or self.is_offspring(parent_url):
             return False
         step, novelty = self._endless.step_of(parent_url or page.url, page.url), self._novelty(address.host)
         if self._sessions.is_watching(address.host) or self._endless.may_be_endless(step and step.spot):
@@ -174,9 +165,6 @@ class JunkLearner:
         novelty.volatility.add_record(self._volatile.get(address.host))
         novelty.volatility.places.update(self._sessions.proven_places(address.host))
         news = novelty.judge(page)
-        if draft := self._draft_in_editor(page, news):
-            news = News()
-        self._editors.observe(page.url, draft)
         is_audited = self._is_audited(served.url)
         is_on_trial = source is not None and self._views.is_watched(address_of(parent_url or page.url))
         if await self._may_find_volatility(
@@ -280,17 +268,6 @@ class JunkLearner:
         if not (is_mix and novelty.has_only_ids(page, news)):
             return False
         return (source is not None and source.is_view) or novelty.is_view(page)
-
-    def _draft_in_editor(self, page: Page, news: News) -> str | None:
-        """The text in its form, if that is known, and the page shows and leads to nothing new."""
-        if not page.forms or news.blocks or news.embeds or not self._config.stored.is_logged_in:
-            return None
-        draft = self._novelty(address_of(page.url).host).known_draft(page)
-        return draft if draft and all(map(self._acts, news.links)) else None
-
-    def _acts(self, url: str) -> bool:
-        self._config.policy.evaluate(entry := new_entry(url, self._config.url_keys))
-        return code_of(entry.reason or "") == Reason.ACTION
 
     def _plain_url(self, url: str) -> str:
         """Without the parameters that are known, or were found, to change nothing."""

@@ -8,7 +8,6 @@ from collections.abc import Hashable
 from functools import partial
 from urllib.parse import unquote_plus
 
-from crawlerproject.core.urls.normal import resolve
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk import stamps
 from crawlerproject.features.junk.address import Address, Place, address_of, words_of
@@ -104,20 +103,6 @@ class Novelty:
         texts = set(page.blocks).difference(template, labels)
         rows = [text for text in texts if len(set(words_of(text)) - own.words()) >= LEAST_WORDS_OF_A_ROW]
         return max(len(items), len(rows)) >= LEAST_ROWS_OF_A_VIEW
-
-    def known_draft(self, page: Page) -> str | None:
-        """The text in the page's form, if other pages have shown each of its lines and entries."""
-        forms = [form for form in page.forms if form.draft]
-        lines = [" ".join(line.split()) for form in forms for line in form.draft.splitlines() if line.strip()]
-        entries = (one for form in forms for one in form.entries)
-        is_known = all(map(self._has, lines)) and all(self._has_entry(one, page) for one in entries)
-        return "\n".join(lines) if lines and is_known else None
-
-    def _has_entry(self, entry: str, page: Page) -> bool:
-        """A number may be known by chance, and still be a fact that only this form has."""
-        if self._has(" ".join(entry.split())) or self._has(resolve(entry, page.url)):
-            return True
-        return all(not word[0].isdigit() and self._has(word) for word in words_of(entry))
 
     def has_only_another_date(self, page: Page, news: News) -> bool:
         """Count a new page. True once many of its form in a row have differed in nothing but their dates."""

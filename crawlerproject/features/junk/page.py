@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from crawlerproject.core.model.exchange import Exchange
 from crawlerproject.core.model.links import Link
-from crawlerproject.core.model.page import Form, ParsedPage
+from crawlerproject.core.model.page import ParsedPage
 from crawlerproject.core.urls.normal import origin_of, split_url
 
 _MOST_DATA_BYTES = 2 << 20
@@ -25,7 +25,6 @@ class Page(NamedTuple):
     is_data: bool = False  # such as CSV or JSON: an export has known words in new lines
     other_texts: tuple[tuple[str, str], ...] = ()  # a URL and a text, where several links have one URL
     echo: frozenset[str] = frozenset()  # words that name the empty step above it, such as "May 2031"
-    forms: tuple[Form, ...] = ()
     is_rendered: bool = False
 
     def with_urls(self, change: Callable[[str], str]) -> "Page":
@@ -51,9 +50,7 @@ def page_from(url: str, parsed: ParsedPage) -> Page:
     others = tuple(
         (link.url, link.text) for link in parsed.links if links.get(link.url, link.text) != link.text
     )
-    return Page(
-        url, blocks, links, embeds, other_texts=others, forms=parsed.forms, is_rendered=parsed.is_rendered
-    )
+    return Page(url, blocks, links, embeds, other_texts=others, is_rendered=parsed.is_rendered)
 
 
 def file_from(url: str, response: Exchange, media_type: str) -> Page:
