@@ -1,6 +1,6 @@
 """Judge each page, and screen each claimed URL by all that was learned while it waited.
 
-A page with nothing new is *barren*. Apart from session ids, only its links are ever skipped.
+A page with nothing new is *barren*. Only its links are ever skipped, and copies of a page that is saved.
 """
 
 import json
@@ -20,6 +20,7 @@ from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk.address import Address, address_of
 from crawlerproject.features.junk.controls import Controls
 from crawlerproject.features.junk.endless import EndlessRule, own_step
+from crawlerproject.features.junk.logins import LoginRule
 from crawlerproject.features.junk.looks import Probe, Prober
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.memory import Memory
@@ -53,6 +54,7 @@ class JunkLearner:
 
     def __init__(self, config: LiveConfig, frontier: Frontier) -> None:
         self.rules = LearnedRules(config, frontier)
+        self.logins = LoginRule(frontier.state, self.rules)
         self._config = config
         self._state, self._inspector = frontier.state, frontier.inspector
         self._sessions = SessionRule(config, frontier, self.rules)
@@ -71,7 +73,7 @@ class JunkLearner:
         if match and (match.evidence or can_wait):
             return match
         # Last, because a URL that passes here stands for its page under every other session.
-        match = self._sessions.screen(entry)
+        match = self.logins.screen(entry.url, entry.parent_url) or self._sessions.screen(entry)
         is_let_through = match and (
             self.rules.is_kept(match.rule) or self.rules.pass_of(entry.key) == AUDITED
         )
@@ -177,6 +179,7 @@ class JunkLearner:
         self._streaks.count(address_of(served.url), has_new_text=bool(news.blocks))
         is_view = bool(source and source.is_view) or (not news and novelty.is_view(page))
         novelty.remember(page)
+        self.logins.observe(served, parent_url, is_new=bool(news))
         self._sessions.observe(served, parent_url, news, novelty.volatility)
         if novelty.has_queries and not address_of(served.url).pairs:
             self._sessions.note_plain(served, novelty.volatility)

@@ -26,6 +26,7 @@ class Page(NamedTuple):
     other_texts: tuple[tuple[str, str], ...] = ()  # a URL and a text, where several links have one URL
     echo: frozenset[str] = frozenset()  # words that name the empty step above it, such as "May 2031"
     is_rendered: bool = False
+    has_password_field: bool = False
 
     def with_urls(self, change: Callable[[str], str]) -> "Page":
         return self._replace(
@@ -50,7 +51,15 @@ def page_from(url: str, parsed: ParsedPage) -> Page:
     others = tuple(
         (link.url, link.text) for link in parsed.links if links.get(link.url, link.text) != link.text
     )
-    return Page(url, blocks, links, embeds, other_texts=others, is_rendered=parsed.is_rendered)
+    return Page(
+        url,
+        blocks,
+        links,
+        embeds,
+        other_texts=others,
+        is_rendered=parsed.is_rendered,
+        has_password_field=parsed.has_password_field,
+    )
 
 
 def file_from(url: str, response: Exchange, media_type: str) -> Page:

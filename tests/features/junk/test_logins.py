@@ -1,0 +1,42 @@
+"""A login page is not fetched under every way back. Other pages that are given one are."""
+
+from urllib.parse import quote
+
+import pytest
+
+from tests.support.dynamic_sites import prose
+from tests.support.generated_sites.simulation import Simulation
+
+ITEMS = range(120)
+LOGIN = '<form method="post">Name <input name="u"> Password <input type="password"></form>'
+
+
+def crawl(folder, second_page, side=""):
+    def reply(path, tick):
+        top = f'{side}<a href="/x?to={quote(path)}">Go</a>' * (path.count("x") < 3)
+        if path == "/":
+            return top + "".join(f'<a href="/n/{number}">Note {number}</a>' for number in ITEMS)
+        return top + (second_page(path) if path.startswith("/x") else f"<p>{prose(path)}")
+
+    return Simulation(reply, folder, 2000).run()
+
+
+def test_the_login_page_is_saved_and_its_copies_are_cut(tmp_path):
+    simulation = crawl(tmp_path, lambda path: LOGIN)
+    assert 1 <= sum(path.startswith("/x") for path in simulation.bodies) <= 45
+    assert set(simulation.skipped.values()) == {"junk: login page /x?to=*"}
+
+
+def one_comment(path):
+    return f"<p>{prose(-1)}" if path == "/x?to=/n/111" else "<p>No comments"
+
+
+@pytest.mark.parametrize("side", ["", LOGIN])
+def test_comments_that_only_one_page_has_are_saved(tmp_path, side):
+    assert "/x?to=/n/111" in crawl(tmp_path, one_comment, side).bodies
+
+
+def test_a_gate_that_some_pages_lack_is_withdrawn_by_the_audit(tmp_path):
+    public = {f"/x?to=/n/{number}" for number in ITEMS[60::2]}
+    simulation = crawl(tmp_path, lambda path: f"<p>{prose(path)}" if path in public else LOGIN)
+    assert public <= simulation.bodies.keys()
