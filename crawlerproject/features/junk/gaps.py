@@ -87,7 +87,7 @@ def traits_of(page: Page, volatility: Volatility, ignored: Set[str]) -> set[obje
     for at in (at for at, block in enumerate(page.blocks) if block not in labels):
         words = [
             "#" if word[0].isdigit() and word != "0" else word
-            for word in words_of(volatility.steady(page.blocks, at))
+            for word in words_of(volatility.steady(page, at))
         ]
         traits.update(words, (pair for pair in pairwise(words) if pair.count("#") == 1))
         if len(words) - words.count("#") >= _LEAST_PROSE_WORDS:

@@ -296,8 +296,13 @@ class JunkLearner:
     async def _measure(self, probe: Probe, earlier: Page) -> bool:
         """Fetch a page again. Returns whether that showed anything volatile that was not known."""
         host = address_of(earlier.url).host
-        novelty, again = self._novelty(host), await probe(earlier.url, earlier)
-        if again is None or not novelty.volatility.learn(earlier, again):
+        novelty, again = self._novelty(host), await probe(earlier.asked_url, earlier)
+        # What a redirect leads to is another page, and all its text would pass for volatile.
+        if (
+            again is None
+            or again.asked_url != earlier.asked_url
+            or not novelty.volatility.learn(earlier, again)
+        ):
             return False
         with self._volatile.editing(host) as record:
             record.update(novelty.volatility.to_record())

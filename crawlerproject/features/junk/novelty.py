@@ -108,7 +108,7 @@ class Novelty:
         """Count a new page. True once many of its form in a row have differed in nothing but their dates."""
         own, blocks, look = address_of(page.url), page.blocks, None
         if stamps.has_only_dates(news):
-            steady = (self.volatility.steady(blocks, at) for at in range(len(blocks)))
+            steady = (self.volatility.steady(page, at) for at in range(len(blocks)))
             look = hash(tuple(map(stamps.without_dates, steady)))
         before, run = self._dated_runs.get((own.family, own.view)) or (None, 0)
         run = run + 1 if look is not None and look == before else 0

@@ -9,6 +9,7 @@ from crawlerproject.core.model.exchange import Exchange
 from crawlerproject.core.model.links import Link
 from crawlerproject.core.model.page import ParsedPage
 from crawlerproject.core.urls.normal import origin_of, split_url
+from crawlerproject.features.junk.address import address_of
 
 _MOST_DATA_BYTES = 2 << 20
 _DATA_TYPE = re.compile(r"text/|.*(?:json|xml|csv|yaml)$")
@@ -27,10 +28,16 @@ class Page(NamedTuple):
     echo: frozenset[str] = frozenset()  # words that name the empty step above it, such as "May 2031"
     is_rendered: bool = False
     has_password_field: bool = False
+    changed_from: str | None = None  # the URL that brought it, if `url` is another
+
+    @property
+    def asked_url(self) -> str:
+        return self.changed_from or self.url
 
     def with_urls(self, change: Callable[[str], str]) -> "Page":
         return self._replace(
             url=change(self.url),
+            changed_from=self.asked_url,
             links={change(url): text for url, text in self.links.items()},
             other_texts=tuple((change(url), text) for url, text in self.other_texts),
         )
@@ -38,10 +45,12 @@ class Page(NamedTuple):
 
 def page_from(url: str, parsed: ParsedPage) -> Page:
     blocks = [*filter(None, [parsed.title]), *parsed.blocks()]
-    # A page that prints its own address says nothing by that.
+    # A page that prints its own address, or the one that it was given, says nothing by that.
     if len(target := url.removeprefix(origin_of(url))) > 1:
         readable = unquote(target)
         blocks = [block.replace(target, "/").replace(readable, "/") for block in blocks]
+    for way_back in (value for _, value in address_of(url).pairs if len(value) > 1 and value[0] == "/"):
+        blocks = [block.replace(way_back, "/") for block in blocks]
     embeds = [link.url for link in parsed.links if link.kind == "embed"]
     # Each month of an empty calendar may load data under a URL of its own, so what that holds is compared.
     for data_url in (data_urls := [one for one in dict.fromkeys(embeds) if one in parsed.data]):

@@ -16,6 +16,7 @@ from crawlerproject.features.junk.address import Address, address_of, has_id
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.news import News
 from crawlerproject.features.junk.page import Page
+from crawlerproject.features.junk.riders import Riders, places_of_sessions
 from crawlerproject.features.junk.rules import LearnedRules
 from crawlerproject.features.junk.volatility import Volatility
 
@@ -23,7 +24,7 @@ _LEAST_COPIES = 8
 # Different contents among those copies, since all the empty pages of a list are alike too. And pages that
 # hand a value never seen before on to other pages.
 _LEAST_PAGES = _LEAST_BREEDERS = 3
-_MOST_NAMES = 50
+_MOST_NAMES = _MOST_SPARED = 50
 # A page that differs widely under another value shows that the place chooses something, such as a revision.
 _COPIES_PER_DIFFERENCE, _MOST_DIFFERENCES = 20, 50
 
@@ -31,7 +32,7 @@ _COPIES_PER_DIFFERENCE, _MOST_DIFFERENCES = 20, 50
 def content_of(page: Page, volatility: Volatility) -> int:
     """Equal for pages that differ only in what is volatile, or in an id that they repeat from their URL."""
     ids = [value for _, value in address_of(page.url).places if has_id(value)]
-    blocks = (volatility.steady(page.blocks, at) for at in range(len(page.blocks)))
+    blocks = (volatility.steady(page, at) for at in range(len(page.blocks)))
     return hash(frozenset(block for block in blocks if not any(value in block for value in ids)))
 
 
@@ -42,13 +43,18 @@ def is_proven(tally: Record) -> bool:
 
 
 class SessionRule:
-    """Fetches each page under one value of such a place, whichever page links to it."""
+    """Fetches each page under one value of such a place, whichever page links to it.
+
+    Another script of the host may choose its pages by the same name. So a value is taken for a session only
+    if it rides in many links, or where that script has shown a copy. A tally lists the scripts it `spares`.
+    """
 
     def __init__(self, config: LiveConfig, frontier: Frontier, rules: LearnedRules) -> None:
         self._config = config
         self._state, self._inspector = frontier.state, frontier.inspector
         self._hosts = SharedNotes(frontier.state, "sessions:")
         self._rules = rules
+        self._riders = Riders()
         # By a place's name and the rest of a URL: the first such URL's key, its value there, and its content.
         self._first: Recent[int, tuple[str, str, int]] = Recent(50_000)
         self._values: Recent[int, None] = Recent(50_000)
@@ -62,7 +68,7 @@ class SessionRule:
     def is_at_stake(self, address: Address) -> bool:
         """Whether anything new in this page would count against a place that has only had copies."""
         tallies = self._hosts.get(address.host)
-        names = (name for name in _candidates(address) if tallies.get(name, {}).get("breeders"))
+        names = (name for name in places_of_sessions(address) if tallies.get(name, {}).get("breeders"))
         return any(hash((name, address.without(name))) in self._first for name in names)
 
     def proven_places(self, host: str) -> list[str]:
@@ -71,14 +77,14 @@ class SessionRule:
     def plain(self, url: str) -> str:
         """The URL without its session. In a path, one value that has worked stands for all."""
         for name, tally in self._hosts.get(split_url(url).host).items():
-            if is_proven(tally):
+            if is_proven(tally) and not _is_spared(tally, url):
                 url = _without_session(url, name, tally["value"])
         return url
 
     def screen(self, entry: Entry) -> Match | None:
         address = address_of(entry.key)
         for name in self.proven_places(entry.host):
-            if name in _candidates(address) and self._has_stand_in(entry, name, address):
+            if self._is_session(name, entry.key) and self._has_stand_in(entry, name, address):
                 copies = self._hosts.get(entry.host)[name]["run"]
                 return Match(_rule(name), f"{copies:,} pages were the same under another value")
         return None
@@ -89,7 +95,8 @@ class SessionRule:
 
     def observe(self, page: Page, parent_url: str | None, news: News, volatility: Volatility) -> None:
         address = address_of(page.url)
-        if candidates := _candidates(address):
+        self._riders.add(page.links, in_paths=self.is_watching(address.host))
+        if candidates := places_of_sessions(address):
             self._compare(page, parent_url, candidates, news, volatility)
         for name, tally in self._hosts.get(address.host).items():
             if tally.get("breeders", 0) < _LEAST_BREEDERS and self._hands_on(page, name):
@@ -111,7 +118,7 @@ class SessionRule:
                 bool(news.blocks or news.embeds or news.link_places - {name}),
             )
             if rest not in self._first and is_different and self._is_known_without(name, page.url):
-                self._count_difference(address.host, name)
+                self._count_difference(page.url, name)
             _, first_value, first_content = self._first.setdefault(rest, (page.url, value, content))
             self._values[hash((address.host, name, value))] = None
             if first_value == value:
@@ -122,13 +129,13 @@ class SessionRule:
             # The first may date from before a clock was known to be one.
             self._first[rest] = self._first[rest][0], first_value, content
             if is_different:
-                self._count_difference(address.host, name, is_wide=not news.is_slight)
+                self._count_difference(page.url, name, is_wide=not news.is_slight)
             elif content == first_content:
                 # A site that keeps a session once a URL has one starts another at each link without it.
                 copied = hash((address.host, name, value, "copied"))
-                is_fresh = has_id(value) and copied not in self._values
+                is_fresh = (has_id(value) or name in volatility.places) and copied not in self._values
                 may_spread = name in volatility.places or any(
-                    name in _candidates(address_of(url)) for url in page.links
+                    name in places_of_sessions(address_of(url)) for url in page.links
                 )
                 self._count_copy(address, name, content, is_fresh and may_spread)
                 self._values[copied] = None
@@ -140,8 +147,33 @@ class SessionRule:
         row = self._inspector.lookup(self._config.url_keys.key(_dropping(name).without_dropped(url)))
         return row is not None and row.state == State.DONE
 
-    def _count_difference(self, host: str, name: str, *, is_wide: bool = False) -> None:
+    def _is_session(self, name: str, url: str) -> bool:
+        """For a proven place: whether this URL has it, and means the same by it."""
+        address = address_of(url)
+        if (value := places_of_sessions(address).get(name)) is None:
+            return False
+        if _is_spared(self._hosts.get(address.host)[name], url):
+            return False
+        return self._riders.has(address.host, name, value) or bool(
+            self._state.note(_copy_note(name, address))
+        )
+
+    def _spare(self, name: str, url: str) -> bool:
+        """Leave a script out of a proven rule, since it means something else by the name. False if not."""
+        host = address_of(url).host
+        if name not in self.proven_places(host) or self._is_session(name, url):
+            return False
+        with self._hosts.editing(host) as record:
+            spared = {*record[name].get("spares", ()), _script_of(address_of(url))}
+            if has_room := len(spared) <= _MOST_SPARED:
+                record[name]["spares"] = sorted(spared)
+        return has_room
+
+    def _count_difference(self, url: str, name: str, *, is_wide: bool = False) -> None:
         """Most parameters choose a page, so one gets a shared tally only with its first copy."""
+        if self._spare(name, url):
+            return
+        host = address_of(url).host
         differences = min(self._differences.get((host, name), 0) + is_wide, _MOST_DIFFERENCES)
         self._differences[host, name] = differences
         if name in self._hosts.get(host):
@@ -155,6 +187,7 @@ class SessionRule:
     def _count_copy(self, address: Address, name: str, content: int, is_breeder: bool) -> None:
         known = self._hosts.get(address.host)
         if name in known or len(known) < _MOST_NAMES:
+            self._state.put_note(_copy_note(name, address), "1")
             with self._hosts.editing(address.host) as record:
                 evidence.count_barren(tally := record.setdefault(name, {}))
                 tally["pages"] = list({*tally.get("pages", ()), content})[:_LEAST_PAGES]
@@ -167,9 +200,9 @@ class SessionRule:
         own = address_of(page.url)
         links = (link for link in map(address_of, page.links) if link.host == own.host)
         values = [
-            (hash((own.host, name, _candidates(link)[name])), link)
+            (hash((own.host, name, places_of_sessions(link)[name])), link)
             for link in links
-            if name in _candidates(link)
+            if name in places_of_sessions(link)
         ]
         fresh = (link for digest, link in values if digest not in self._values)
         is_fresh = any(link.without(name) != own.without(name) for link in fresh)
@@ -195,7 +228,7 @@ class SessionRule:
 def _without_session(url: str, name: str, stand_in: str) -> str:
     if name[:1] not in ("/", ""):
         return _dropping(name).without_dropped(url)
-    value = _candidates(address_of(url)).get(name)
+    value = places_of_sessions(address_of(url)).get(name)
     return url if value is None else url.replace(value, stand_in)
 
 
@@ -204,9 +237,16 @@ def _dropping(name: str) -> UrlKeyPolicy:
     return UrlKeyPolicy([quote(name)])
 
 
-def _candidates(address: Address) -> dict[str, str]:
-    """The places that could hold a session: any parameter, and a segment that looks like an id."""
-    return {name: value for name, value in address.places if name[:1] != "/" or has_id(value)}
+def _script_of(address: Address) -> str:
+    return "/".join(address.kind[1:])
+
+
+def _is_spared(tally: Record, url: str) -> bool:
+    return "spares" in tally and _script_of(address_of(url)) in tally["spares"]
+
+
+def _copy_note(name: str, address: Address) -> str:
+    return f"copy:{name}:{address.host}/{_script_of(address)}"
 
 
 def _is_way_back(value: str, parent_url: str) -> bool:

@@ -69,7 +69,7 @@ class Texts:
         for at, block in enumerate(blocks):
             if room <= 0 or self._has(block):
                 continue
-            steady, room = self._volatility.steady(blocks, at), room - len(block)
+            steady, room = self._volatility.steady(page, at), room - len(block)
             words = _words_around(steady, glued)
             items += [steady, *words]
             if len(words) <= LONGEST_CAPTION:
@@ -108,7 +108,7 @@ class Texts:
             is_menu = bool(is_count) or block in menu
             if is_known and is_menu:
                 continue
-            steady = self._volatility.steady(blocks, at)
+            steady = self._volatility.steady(page, at)
             is_known = is_known or (steady != block and self._has(steady))
             news.has_own_block |= not (is_known or is_menu)
             words = _words_around(steady, glued)

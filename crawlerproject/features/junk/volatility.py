@@ -31,6 +31,23 @@ class _Slot(NamedTuple):
     after: int
     from_start: int
     from_end: int
+    # One with no steady word may be real text in another template. It holds in the family where it was
+    # measured, until a second one has shown it too.
+    family: int = _ANY
+
+    @property
+    def has_form(self) -> bool:
+        return any(word != _ANY for word in self.words)
+
+    def stands_at(self, blocks: Sequence[str], at: int, neighbours: tuple[int, int]) -> bool:
+        """Whether a block of the same form is this one."""
+        is_beside = neighbours[0] == self.before or neighbours[1] == self.after
+        is_in_place = at == self.from_start or len(blocks) - at == self.from_end
+        if not self.words:
+            # Real text may share one neighbour with it.
+            return (is_beside and is_in_place) or neighbours == (self.before, self.after)
+        # "12 visitors" may be a counter in one place, and a fact in another.
+        return is_beside or is_in_place or len(self.words) - self.words.count(_ANY) > 2
 
 
 class Volatility:
@@ -54,8 +71,19 @@ class Volatility:
             counts = Counter(chain.from_iterable(counters))
             self._counters.update(one for one, count in counts.items() if count >= _LEAST_ROWS)
             rest = [slot for slot, own in zip(slots, counters, strict=True) if self._counters.isdisjoint(own)]
-            self._slots.update(rest if len(rest) <= _MOST_CHANGED_BLOCKS else ())
+            if len(rest) <= _MOST_CHANGED_BLOCKS:
+                self._slots.update([self._with_its_reach(slot, later) for slot in rest])
         return (len(self._slots), len(self._counters), len(self.places)) != known
+
+    def _with_its_reach(self, slot: _Slot, page: Page) -> _Slot:
+        family, neighbours = _family_of(page), (slot.before, slot.after)
+        is_everywhere = slot.has_form or any(
+            other.family != family
+            and other.words == slot.words
+            and other.stands_at(page.blocks, slot.from_start, neighbours)
+            for other in self._slots
+        )
+        return slot if is_everywhere else slot._replace(family=family)
 
     def to_record(self) -> Record:
         return {
@@ -72,29 +100,33 @@ class Volatility:
             self._counters.update(map(tuple, record.get("counters", ())))
             self._slots.update(_Slot(tuple(words), *rest) for words, *rest in record.get("slots", ()))
 
-    def steady(self, blocks: Sequence[str], at: int) -> str:
+    def steady(self, page: Page, at: int) -> str:
         """One of a page's blocks without its volatile words."""
+        blocks = page.blocks
         if not (self._slots or self._counters):
             return blocks[at]
-        words, (before, after) = blocks[at].split(), _neighbours(blocks, at)
+        words, neighbours = blocks[at].split(), _neighbours(blocks, at)
         masked, volatile = list(map(_form, words)), set[int]()
         if self._counters:
             volatile.update(one for one in range(len(words)) if self._counters & _counters_at(words, one))
         for slot in self._slots:
-            is_beside = before == slot.before or after == slot.after
-            is_in_place = at == slot.from_start or len(blocks) - at == slot.from_end
-            if not slot.words:
-                # It has no form to be known by, and real text may share one neighbour with it.
-                if (is_beside and is_in_place) or (before, after) == (slot.before, slot.after):
-                    return ""
-            elif len(slot.words) == len(words) and all(
-                ours in (_ANY, theirs) for ours, theirs in zip(slot.words, masked, strict=True)
+            is_alike = not slot.words or (
+                len(slot.words) == len(words)
+                and all(ours in (_ANY, theirs) for ours, theirs in zip(slot.words, masked, strict=True))
+            )
+            if (
+                is_alike
+                and slot.stands_at(blocks, at, neighbours)
+                and slot.family in (_ANY, _family_of(page))
             ):
-                # "12 visitors" may be a counter in one place, and a fact in another.
-                is_unmistakable = len(words) - slot.words.count(_ANY) > 2
-                if is_unmistakable or is_beside or is_in_place:
-                    volatile.update(place for place, word in enumerate(slot.words) if word == _ANY)
+                if not slot.words:
+                    return ""
+                volatile.update(place for place, word in enumerate(slot.words) if word == _ANY)
         return " ".join(word for place, word in enumerate(words) if place not in volatile)
+
+
+def _family_of(page: Page) -> int:
+    return _form(address_of(page.url).family)
 
 
 def _form(text: str) -> int:

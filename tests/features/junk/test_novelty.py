@@ -79,8 +79,8 @@ def test_a_counter_in_many_rows_is_volatile_in_every_row():
 
     volatility = Volatility()
     assert volatility.learn(posts(1, 100), posts(1, 200))
-    assert volatility.steady(posts(50, 300).blocks, 0) == f"Post {'x' * 50} views)"
-    assert volatility.steady(["A room with 3 views"], 0) == "A room with 3 views"
+    assert volatility.steady(posts(50, 300), 0) == f"Post {'x' * 50} views)"
+    assert volatility.steady(page("/room", "<p>A room with 3 views"), 0) == "A room with 3 views"
 
 
 def test_a_number_that_counts_the_pages_is_not_new():
@@ -133,7 +133,7 @@ def test_what_was_measured_can_be_stored_and_holds_no_text():
     stored = json.dumps(volatility.to_record())
     other.add_record(json.loads(stored))
     assert "SECRET" not in stored
-    assert other.places == {"t"} and other.steady(third.blocks, 0) == "Hello SECRET, online"
+    assert other.places == {"t"} and other.steady(third, 0) == "Hello SECRET, online"
 
 
 def test_the_sample_is_the_same_in_any_order():

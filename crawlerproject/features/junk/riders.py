@@ -1,0 +1,35 @@
+"""A session's value rides in many links of a page, and an item's id only in the few links to that item."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from crawlerproject.core.utils.recent import Recent
+from crawlerproject.features.junk.address import Address, address_of, has_id
+
+_LEAST_TARGETS = 3
+
+
+def places_of_sessions(address: Address) -> dict[str, str]:
+    """The places that could hold a session: any parameter, and a segment that looks like an id."""
+    return {name: value for name, value in address.places if name[:1] != "/" or has_id(value)}
+
+
+class Riders:
+    """The values that some page has put into most of its links with that place."""
+
+    def __init__(self) -> None:
+        self._values: Recent[int, None] = Recent(50_000)
+
+    def add(self, links: Iterable[str], *, in_paths: bool) -> None:
+        """For one page. Looking for ids `in_paths` is slow, and most sites need none of it."""
+        values: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        for address in map(address_of, (url for url in links if in_paths or "=" in url)):
+            for name, value in places_of_sessions(address).items():
+                values[address.host, name][value] += 1
+        for (host, name), counts in values.items():
+            value, count = counts.most_common(1)[0]
+            if count >= _LEAST_TARGETS and 2 * count > counts.total():
+                self._values[hash((host, name, value))] = None
+
+    def has(self, host: str, name: str, value: str) -> bool:
+        return hash((host, name, value)) in self._values
