@@ -68,9 +68,12 @@ bench: .venv/.installed-dev .venv-replay/.installed bench-programs
 
 # The real programs that the benchmark `dynamic-sites` crawls.
 bench-programs: test-programs .venv-trac/.installed .venv-programs/.installed $(GITEA)
-	@sh scripts/install-programs.sh chromium fossil cgit gitweb libcgi-pm-perl \
+	@sh scripts/install-programs.sh chromium fossil cgit gitweb libcgi-pm-perl python3-django-hyperkitty \
 		php-sqlite3 php-intl php-mbstring mediawiki php-mysql shaarli \
 		mariadb-server-core mariadb-client-core wordpress wordpress-theme-twentytwentyone wordpress-theme-twentytwentythree
+	@# Mezzanine needs an older Django than the other programs, so it gets a folder of packages to itself.
+	test -d .venv-programs/mezzanine || .venv-programs/bin/pip install --quiet --no-warn-conflicts \
+		--target .venv-programs/mezzanine Mezzanine==6.1.1 Django==4.2.30
 
 .venv/.installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: set PYTHON=")'

@@ -10,9 +10,12 @@ from tests.support.software.django_wiki import DjangoWiki
 from tests.support.software.dokuwiki import DokuWiki
 from tests.support.software.fossil import Fossil
 from tests.support.software.gitea import Gitea
+from tests.support.software.hyperkitty import HyperKitty
 from tests.support.software.machina import Machina
 from tests.support.software.mediawiki import MediaWiki
 from tests.support.software.mercurial import Mercurial
+from tests.support.software.mezzanine import Mezzanine
+from tests.support.software.oscar import Oscar
 from tests.support.software.roundup import Roundup
 from tests.support.software.shaarli import Shaarli
 from tests.support.software.trac import Trac
@@ -35,4 +38,7 @@ PROGRAMS = {
     "shaarli": Shaarli,
     "machina": Machina,
     "django-wiki": DjangoWiki,
+    "oscar": Oscar,
+    "hyperkitty": HyperKitty,
+    "mezzanine": Mezzanine,
 }
