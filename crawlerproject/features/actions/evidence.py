@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from crawlerproject.core.model.reasons import Reason, code_of
 from crawlerproject.core.urls.normal import split_url
-from crawlerproject.features.actions.shapes import LinkShapes, Shape, take_apart
+from crawlerproject.features.actions.shapes import ANY, LinkShapes, Shape, take_apart
 
 # A page's links: each URL with its text.
 PageLinks = Mapping[str, str]
-_LEAST_VIEWS = 3
+_LEAST_VIEWS = _LEAST_NAMED_PAGES = 3
+PERMANENT = (301, 308)
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -26,6 +27,22 @@ def may_have_run(status: int | None, reason: str) -> bool:
     if status is None:
         return code_of(reason) == Reason.TIMEOUT
     return status >= 500 and status != 503
+
+
+def is_like_pages(url: str, shape: Shape, tried: Iterable[Tried]) -> bool:
+    """Whether other URLs of its shape were pages. Where they differ in a word, that may be a verb."""
+    pages = siblings_of(url, shape, (one.url for one in tried if one.target is None))
+    is_named = any(
+        value == ANY and len({take_apart(one).values[at] for one in (url, *pages)}) > 1
+        for at, value in enumerate(shape.values)
+    )
+    return len(pages) >= (_LEAST_NAMED_PAGES if is_named else 1)
+
+
+def has_moved(status: int, page_url: str, target: str, tried: Iterable[Tried]) -> bool:
+    """Whether a redirect is that of an old or short address: permanent, and to a place of its own."""
+    is_own = not returns_to(page_url, target) and all(one.target != target for one in tried)
+    return status in PERMANENT and is_own
 
 
 def is_respelling(url: str, target: str) -> bool:

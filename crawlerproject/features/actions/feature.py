@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 from crawlerproject.core.model.attempt import Attempt
 from crawlerproject.core.model.entry import Claim, Entry, Flag, State
-from crawlerproject.core.model.reasons import Reason, held_as_action, junk_rule_of
+from crawlerproject.core.model.reasons import Reason, action_that_went, held_as_action, junk_rule_of
 from crawlerproject.core.policy.shared_notes import Record, SharedNotes
+from crawlerproject.core.storage.queries.summary import reason_counts
 from crawlerproject.core.urls.routes import is_route
 from crawlerproject.core.utils.recent import Recent
+from crawlerproject.core.utils.wording import counted
 from crawlerproject.crawling.feature import Feature, Refuse, Requeue, Verdict
 from crawlerproject.crawling.parts import Crawl
 from crawlerproject.crawling.redirects import Redirects
+from crawlerproject.crawling.workspace import Workspace
 from crawlerproject.features.actions import evidence
 from crawlerproject.features.actions.evidence import PageLinks, Tried
 from crawlerproject.features.actions.pages import LinkingPages, hyperlinks
@@ -24,6 +27,7 @@ from crawlerproject.features.actions.shapes import (
     shapes_of,
     take_apart,
 )
+from crawlerproject.features.actions.unanswered import SENT_ONCE, UnansweredTrials, describe_unanswered
 from crawlerproject.features.actions.visitor import shows_nothing
 
 logger = logging.getLogger(__name__)
@@ -49,6 +53,22 @@ class ActionGuard(Feature):
     A trial holds its host, so no other worker tries the shape meanwhile, or changes the record.
     """
 
+    @classmethod
+    def summary_lines(cls, workspace: Workspace) -> list[str]:
+        """Those that a shape's hold has skipped are listed with the junk rules."""
+        counts = reason_counts(workspace.db, [Reason.ACTION])
+        if not (skipped := [one for one in counts if not action_that_went(one.reason)]):
+            return []
+        urls, (reason, _, example) = counted(sum(one.urls for one in skipped), "URL"), skipped[0]
+        return [
+            f"Left alone as links that may act: {urls}, such as {example[:120]} "
+            f"({reason.partition(': ')[2][:200]}). If one is a page, give it as a start URL."
+        ]
+
+    @classmethod
+    def shortfalls(cls, workspace: Workspace) -> list[str]:
+        return describe_unanswered(workspace)
+
     def __init__(self, crawl: Crawl) -> None:
         super().__init__(crawl)
         config, frontier = crawl.workspace.config, crawl.workspace.frontier
@@ -58,6 +78,7 @@ class ActionGuard(Feature):
         self._checks = SharedNotes(frontier.state, "action_checks:")
         self._trials: Recent[str, _Trial] = Recent(1000)  # by key
         self._pages = LinkingPages(crawl, lambda url: bool(self._held_reason(url, self._record(url))))
+        self._unanswered = UnansweredTrials(crawl, self._tried)
 
     def screen(self, claim: Claim) -> Verdict:
         entry = claim.entry
@@ -107,7 +128,10 @@ class ActionGuard(Feature):
             return None
         target = next((link.url for link in links if link.kind == "redirect" and link.valid), None)
         shape, tried = None, self._tried(entry.url)
-        has_no_page = response.status in _NO_CONTENT or await self._leads_back(trial, target, attempt)
+        has_moved = target is not None and evidence.has_moved(response.status, trial.page_url, target, tried)
+        has_no_page = response.status in _NO_CONTENT or (
+            not has_moved and await self._leads_back(trial, target, attempt)
+        )
         if has_no_page:
             pages = filter(None, (trial.page_url, target))
             shape = evidence.shape_to_hold(trial.url, trial.shapes, trial.links, pages, tried, target)
@@ -130,8 +154,20 @@ class ActionGuard(Feature):
         trial, response = self._trials.pop(attempt.entry.key, None), attempt.response
         if trial is None or not evidence.may_have_run(response.status if response else None, reason):
             return None
-        is_like_page = any(trial.shapes.wide.covers(one.url) for one in self._tried(trial.url))
-        return None if is_like_page else Refuse(f"{reason}; it may act, and was sent only once")
+        if evidence.is_like_pages(trial.url, trial.shapes.wide, self._tried(trial.url)):
+            return None
+        # 500 comes from the program behind the URL, which has run then, and may run for a visitor too.
+        may_ask = not (response and response.status == 500) and not await self._has_changed_page(
+            trial, attempt
+        )
+        if may_ask and await self._unanswered.is_public_page(trial.links.get(trial.url, ""), attempt):
+            return None
+        self._unanswered.add(trial.url, trial.shapes.wide)
+        return Refuse(f"{reason}; {SENT_ONCE}")
+
+    def on_drained(self) -> None:
+        if self._config.stored.is_logged_in:
+            self._unanswered.repeat_pages()
 
     def _applies_to(self, entry: Entry) -> bool:
         """A browser loads embedded files by itself, and the user or their spider chose the start URLs."""

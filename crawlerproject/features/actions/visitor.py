@@ -2,17 +2,19 @@
 
 from crawlerproject.core.masking.recognition import looks_random
 from crawlerproject.core.model.attempt import Attempt
+from crawlerproject.core.model.entry import Entry
 from crawlerproject.core.model.page import ParsedPage
 from crawlerproject.core.policy.actions import command_in
 from crawlerproject.core.policy.shared_notes import Record
 from crawlerproject.core.urls.commands import words_of
 from crawlerproject.core.urls.normal import split_url
 from crawlerproject.core.urls.shapes import is_opaque
+from crawlerproject.crawling.page_words import PageWords, names_in, words_in
 from crawlerproject.features.actions.evidence import PageLinks, siblings_of
 from crawlerproject.features.actions.shapes import ANY, Shape, masked, shapes_of, take_apart
 
 _MOST_REFUSALS = 5
-_LOGIN_PAGE_CHARS = 1000
+_LOGIN_PAGE_CHARS, _NOTICE_CHARS = 1000, 300
 
 
 def may_carry_key(url: str) -> bool:
@@ -31,6 +33,15 @@ def is_content(url: str, status: int, page: ParsedPage | None) -> bool:
     # A short page may have a box for the login at its side.
     command = words_of(command_in(split_url(url)) or "")
     return bool(command) and set(command) <= set(words_of(f"{page.title} {page.h1}"))
+
+
+def is_page_for_link(entry: Entry, label: str, page: ParsedPage) -> bool:
+    """Content, and no shell or short notice such as "Please log in" either."""
+    if not is_content(entry.url, 200, page) or (page.script_signs and page.script_signs.is_shell):
+        return False
+    words = PageWords(entry, page)
+    is_named = not {*names_in(entry.url), *words_in(label)}.isdisjoint(words_in(words.heading))
+    return is_named or words.length > _NOTICE_CHARS
 
 
 def shows_nothing(attempt: Attempt) -> bool:

@@ -30,7 +30,6 @@ from crawlerproject.features.actions.shapes import PAGES_OF_A_KIND, Shape
 _WAITING_PRIORITY = 2 - MAX_PRIORITY
 _MOST_PAGES_READ = 2000
 _CACHE_SECONDS = 5
-_PERMANENT = (301, 308)
 _HOSTS_TROUBLE = (408, 429)
 
 
@@ -97,7 +96,8 @@ class WordGuard(Feature):
         if analysis.redirect is None:
             is_page = visitor.is_content(entry.url, response.status, attempt.page)
         else:
-            is_page = response.status in _PERMANENT or await self._leads_on(analysis.redirect.url, attempt)
+            has_moved = response.status in evidence.PERMANENT
+            is_page = has_moved or await self._leads_on(analysis.redirect.url, attempt)
         may_have_acted = response.status < 400 and not self._shapes.newest(str(shape)).get("is_checked")
         has_acted = may_have_acted and await self._has_vanished(entry, shape, attempt)
         with self._shapes.editing(str(shape)) as record:

@@ -127,6 +127,37 @@ def test_after_an_error_only_a_url_that_is_like_a_page_is_sent_again(serve, craw
     assert out.reasons(site) == {"/leeren": "http_error"}
 
 
+def test_after_a_gateways_error_a_visitor_or_the_rest_of_its_shape_shows_a_page(serve, crawl):
+    flaky, private = ("/ohje", "/n/1", "/leeren"), ("/n/1", "/n/2", "/leeren")
+
+    def reply(hit):
+        if hit.path in flaky and site.paths.count(hit.path) == 1:
+            return Reply(status=502)
+        is_refused = hit.path in private and "Authorization" not in hit.headers
+        return page(title="Bitte anmelden" if is_refused else hit.path)
+
+    site = serve({"/": page("/ohje", *private), "*": reply})
+    out = crawl(site.url(), **LOGIN)
+    assert out.reasons(site) == {"/leeren": "http_error"}
+    with_login = [hit.path for hit in site.hits if "Authorization" in hit.headers]
+    assert [with_login.count(path) for path in flaky] == [2, 2, 1]
+    assert out.stdout.startswith("Incomplete") and site.url("/leeren") in out.stdout.splitlines()[1]
+
+
+def test_short_addresses_go_on_although_the_first_leads_to_a_known_page(serve, crawl):
+    short = {f"/p/{n}": redirect(f"/{name}", 301) for n, name in enumerate(NAMES[:4])}
+    site = serve({"/": page(f"/{NAMES[0]}", *short), **short, "*": lambda hit: page(title=hit.path)})
+    assert crawl(site.url(), **LOGIN).reasons() == {}
+    assert {f"/{name}" for name in NAMES[:4]} <= set(site.paths)
+
+
+def test_the_summary_says_how_to_get_a_page_whose_link_asks_first(serve, crawl):
+    site = serve({"/": '<a href=/wein data-confirm="Über 18?">Wein</a>', "/wein": page()})
+    line = f"1 URL, such as {site.url('/wein')} (its link asks for confirmation"
+    assert line in crawl(site.url()).stdout and "/wein" not in site.paths
+    assert crawl(site.url("/wein")).reasons() == {} and "/wein" in site.paths
+
+
 def test_a_link_that_names_the_way_back_has_one_shape_on_all_pages(serve, crawl):
     def reply(hit):
         if hit.path.startswith("/w/"):
