@@ -45,6 +45,7 @@ class _Origin:
     home: PageWords | None = None
     # The latest pages, other than start pages, that are unlike every sample.
     ordinary: deque[PageWords] = field(default_factory=lambda: deque(maxlen=5))
+    longest: PageWords | None = None  # of all such pages
     undecided: deque[PageWords] = field(default_factory=lambda: deque(maxlen=20))
     walled_probes: int = 0
 
@@ -141,6 +142,7 @@ class Soft404Detector:
         if (match := self._match(page)) is None:
             if not page.is_start and page.parsed.size <= _KEPT_BYTES:
                 origin.ordinary.append(page)
+                origin.longest = max(origin.longest or page, page, key=_word_count)
             return False
         if self._stands_for_nothing(page, *match):
             return True
@@ -172,7 +174,9 @@ class Soft404Detector:
         has_words = judging.says_not_found(page)
         if has_echo and not has_words:
             # "Item 7" may be all that there is to item 7, unless other pages have more to say.
-            is_outdone = any(judging.says_far_more(one, page) for one in self._origin(page).ordinary)
+            origin = self._origin(page)
+            others = filter(None, (*origin.ordinary, origin.longest))
+            is_outdone = any(judging.says_far_more(one, page) for one in others)
             is_odd = is_outdone if is_site_wide else judging.is_odd_among(page, self._real_neighbours(page))
             return is_odd and not page.is_start
         if not has_echo and judging.is_at_home(page, found["folder"]):
@@ -182,9 +186,10 @@ class Soft404Detector:
             return False  # an application sends this for its real routes too
         if found["is_home"] or (has_words and (is_site_wide or page.length <= SHORT_PROSE)):
             return True
-        if (is_site_wide and page.length <= SHORT_PROSE) or judging.is_odd_among(
-            page, self._real_neighbours(page)
-        ):
+        if is_site_wide and page.length <= SHORT_PROSE:
+            return True
+        neighbours = self._real_neighbours(page)
+        if judging.is_odd_among(page, neighbours) or judging.is_short_among_named(page, neighbours):
             return True
         if split_url(page.url).query:
             return False

@@ -108,8 +108,10 @@ def is_odd_among(page: PageWords, neighbours: Sequence[PageWords]) -> bool:
     others = [
         one for one in neighbours if one.blocks[1:] != page.blocks[1:] or _pictures(one) != _pictures(page)
     ]
-    if not others or page.is_blank:
+    if not others:
         return False
+    if page.is_blank:  # the site's frame with nothing in it
+        return not any(one.is_blank for one in others) and _has_no_links_of_its_own(page, others)
     template = set(page.blocks).intersection(*(one.blocks for one in others))
     own = _own_length(page, template)
     if not 0 < own <= SHORT_PROSE:
@@ -122,6 +124,19 @@ def is_odd_among(page: PageWords, neighbours: Sequence[PageWords]) -> bool:
     wordings = [{_DIGITS.sub("0", " ".join(block)) for block in one.blocks} for one in (page, *others)]
     are_unequal = len({tuple(one.blocks) for one in others}) > 1
     return are_unequal and bool(set.intersection(*wordings[1:]) - wordings[0])
+
+
+def is_short_among_named(page: PageWords, neighbours: Sequence[PageWords]) -> bool:
+    """Whether a folder of named pages has a far longer one. Only of numbered pages is the first a default."""
+    if split_url(page.url).query or _DIGITS.search(split_url(page.url).path) or page.length > SHORT_PROSE:
+        return False
+    is_outdone = len(neighbours) > 2 and any(says_far_more(one, page) for one in neighbours)
+    return is_outdone and _has_no_links_of_its_own(page, neighbours)
+
+
+def _has_no_links_of_its_own(page: PageWords, others: Sequence[PageWords]) -> bool:
+    theirs = {link.url for one in others for link in one.parsed.links}
+    return all(link.url in theirs or link.url == page.url for link in page.parsed.links)
 
 
 def says_far_more(other: PageWords, page: PageWords) -> bool:
