@@ -18,6 +18,7 @@ _NO_TEXT = 20
 # Of a large page with text, only both ends are searched.
 _SEARCHED_BYTES = 48 << 10
 _SMALL_BYTES = 16 << 10
+_MOST_SETTINGS_BYTES = 1 << 10
 _MOST_SCRIPTS = 500
 
 _DATA_TYPE = re.compile(rb"""type=["']?(?:[\w/+-]*(?:json|template|html|xml)|importmap|speculation)""", re.I)
@@ -43,7 +44,11 @@ _SETS_LABEL = re.compile(
 )
 # This adds only a link that the markup holds, if it has that attribute.
 _COPIES_LINK = re.compile(rb"""\.href\s*+=\s*+[\w$]++\.getAttribute\(["'](data-[\w-]++)["']\)\s*+(?=[;}])""")
-_SENTENCE = re.compile(rb"""["'`>][\w\x80-\xff][^"'`<>\n=;(){} ]{0,30}+ [^"'`<>\n=;{}]{6}""")
+# A string or a text node with two words, or in a script that needs no spaces.
+_SENTENCE = re.compile(rb"""["'`>]((?:\w[^"'`<>\n=;(){} ]{0,30}+ |[\x80-\xff]|\\u)[^"'`<>\n=;{}]{8,600}+)""")
+_UNSET = re.compile(
+    rb"""\b(\w{1,40}+)["']?\s*+[:=]\s*+(?:(?:null|undefined|false|0)\b(?!\.)|"{2}|''|\[\]|\{\})"""
+)
 _PLACEHOLDER = (
     rb"\s*+(?:<!--[^<>]*-->\s*+)?(?:(?:<\w+[^<>]*>)?[^<]{0,20}[Ll]oading[^<]{0,30}(?:</\w+>\s*+)?)?"
 )
@@ -114,6 +119,10 @@ def inline_scripts(markup: bytes) -> Iterator[bytes]:
     return (element.partition(b">")[2] for element in _script_elements(markup))
 
 
+def sentences_in(source: bytes) -> Iterator[bytes]:
+    return (found[1] for found in _SENTENCE.finditer(source))
+
+
 def loads_content(code: bytes) -> bool:
     return _LOADS_CONTENT.search(code) is not None
 
@@ -147,8 +156,11 @@ def _handlers(markup: bytes) -> list[_Script]:
 def _read_script(element: bytes) -> _Script:
     tag, _, code = element.partition(b">")
     # The pages of one template may differ only in whether a script of theirs brings some text along.
-    sentences = len(_SENTENCE.findall(code, 0, _SMALL_BYTES))
-    payload = f"script of size {len(code).bit_length() // 2} with {min(sentences, 3)} sentences"
+    sentences = len([*islice(sentences_in(code[:_SMALL_BYTES]), 3)])
+    payload = f"script of size {len(code).bit_length() // 2} with {sentences} sentences"
+    # Or in a setting, as `next = null` does from `next = "part-2"`. Linked data is for search engines.
+    if len(code) < _MOST_SETTINGS_BYTES and b"ld+json" not in tag and (unset := set(_UNSET.findall(code))):
+        payload += f" and no {zlib.crc32(b' '.join(sorted(unset))):x}"
     if _DATA_TYPE.search(tag):
         return _Script(b"", b"", b"", payload, True)
     source, loader, writer = _SOURCE.search(tag), _LOADS_CONTENT.search(code), _WRITES_CONTENT.search(code)

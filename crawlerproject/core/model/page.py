@@ -39,6 +39,7 @@ class ParsedPage(ExtractedLinks):
     script_signs: ScriptSigns | None = None  # None unless it runs scripts
     is_whole: bool = False  # it begins as a document does, and not as a part that a script inserts
     has_password_field: bool = False
+    reloads: bool = False  # it asks for itself again, by a meta element or a script
     forms: tuple[Form, ...] = ()  # only of a page with little text
     tdm_tag: str | None = None  # the value of its meta tag for the TDM Reservation Protocol
     data: dict[str, bytes] = field(default_factory=dict)  # by URL, the small answers that its scripts got

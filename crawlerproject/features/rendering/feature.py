@@ -10,15 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from crawlerproject.core.extract.script_signs import SHORT_TEXT
 from crawlerproject.core.model.attempt import Attempt, Retry
-from crawlerproject.core.model.entry import Entry, Flag
 from crawlerproject.core.model.exchange import RENDERED_PREFIX, Exchange
 from crawlerproject.core.model.links import ExtractedLinks, Link, Need, ScriptSigns
 from crawlerproject.core.model.page import NO_BROWSER, ParsedPage, RenderResult
 from crawlerproject.core.model.reasons import Reason
 from crawlerproject.core.policy.backoff import backoff
 from crawlerproject.core.storage.renderings import has_rendering
-from crawlerproject.core.urls.media import is_file_suffix, suffix_of
-from crawlerproject.core.urls.normal import split_url
 from crawlerproject.core.urls.routes import is_route
 from crawlerproject.core.utils.spool import Spool
 from crawlerproject.crawling.feature import Feature, Refuse, Requeue, Verdict
@@ -28,8 +25,9 @@ from crawlerproject.errors import CrawlError, Stopping
 from crawlerproject.features.rendering import gains
 from crawlerproject.features.rendering.browser.locate import check_browser, find_browser
 from crawlerproject.features.rendering.browser.messages import StartError
+from crawlerproject.features.rendering.loaded_pages import is_only_data
 from crawlerproject.features.rendering.preloaded import PreloadedFiles
-from crawlerproject.features.rendering.sampling import Rendered, Sampling, added_links
+from crawlerproject.features.rendering.sampling import Rendered, Sampling, added_links, read_snapshot
 from crawlerproject.features.rendering.sink import RenderingSink
 from crawlerproject.features.rendering.summary import describe_renderings, pages_without_browser
 
@@ -106,8 +104,8 @@ class Rendering(Feature):
 
     async def render_probe(self, probe: Attempt, lender: Attempt) -> ParsedPage | None:
         """Its clock runs ahead, so that a second visit to a page shows what tells the time."""
-        before, response = probe.page, probe.response
-        assert before is not None and response is not None
+        before = probe.page
+        assert before is not None
         if not self._may_need_browser(probe, before.script_signs) or not (renderer := self._find_renderer()):
             return before
         try:
@@ -119,8 +117,7 @@ class Rendering(Feature):
             self._tracker.record_auxiliary(lender, exchange)
         if visit.snapshot is None or visit.problem.may_pass:
             return None
-        markup = self._tracker.masker.mask_scripted(response.url, visit.snapshot.markup)
-        after = await self.crawl.parser.parse_rendered(markup, before, response)
+        _, after = await read_snapshot(self.crawl, probe, before, visit.snapshot)
         chosen = _better_of(before, after, visit)
         return self._joined(chosen, visit, before, after, [*visit.routes, *visit.requested])
 
@@ -151,18 +148,12 @@ class Rendering(Feature):
         mode, entry = self._config.options.render, attempt.entry
         if mode == "never" or (mode == "auto" and signs is None) or not entry.url.startswith("http"):
             return False
-        if _is_loaded_file(entry) and (not _is_document(attempt.page, entry.url) or self._is_nested(entry)):
+        if is_only_data(entry, attempt.page, self.crawl.workspace):
             return False
         if mode == "always" or signs is None or is_route(entry.url):
             return True
         is_forwarding = any(link.kind == "redirect" for link in attempt.page.links[:20])
         return signs.need > Need.NONE and not (is_forwarding and signs.need >= Need.LIKELY)
-
-    def _is_nested(self, entry: Entry) -> bool:
-        """Whether what loaded it was only loaded too. No limit on pages or depth would end such a chain."""
-        key = self._config.url_keys.key(entry.parent_url or "")
-        parent = self.crawl.workspace.frontier.inspector.lookup(key)
-        return parent is not None and _is_loaded_file(parent.entry)
 
     def _is_a_choice(self, attempt: Attempt, signs: ScriptSigns) -> bool:
         """A page that had the browser before gets it again, in a refresh or a retry."""
@@ -220,16 +211,15 @@ class Rendering(Feature):
     async def _apply(
         self, attempt: Attempt, signs: ScriptSigns | None, visit: "Visit", renderer: "Renderer"
     ) -> Verdict:
-        before, response, snapshot = attempt.page, attempt.response, visit.snapshot
-        assert before is not None and response is not None
+        before, snapshot = attempt.page, visit.snapshot
+        assert before is not None
         if visit.has_broken_down and attempt.previous is not None:
             # What the earlier pass saved is better than the served page.
             return Refuse(Reason.NOT_RENDERED.because(visit.problem.text))
         rendered_markup = None
         after: ExtractedLinks = before
         if snapshot is not None:
-            rendered_markup = self._tracker.masker.mask_scripted(response.url, snapshot.markup)
-            after = await self.crawl.parser.parse_rendered(rendered_markup, before, response)
+            rendered_markup, after = await read_snapshot(self.crawl, attempt, before, snapshot)
         chosen = _better_of(before, after, visit)
         is_empty = chosen.text_length(SHORT_TEXT) < SHORT_TEXT
         if is_empty and (retry := self._retry(attempt, visit)):
@@ -266,7 +256,10 @@ class Rendering(Feature):
         links = _merged(in_markup, [link._replace(url=mask(link.url)) for link in more], after)
         remark = chosen.remark if isinstance(after, ParsedPage) else after.remark
         data = {url: one.body for url, one in visit.data.items() if 0 < len(one.body) <= _MOST_KEPT_DATA}
-        return replace(chosen, links=links, remark=remark, data=data, is_rendered=visit.snapshot is not None)
+        is_rendered, reloads = visit.snapshot is not None, before.reloads or visit.reloads
+        return replace(
+            chosen, links=links, remark=remark, data=data, is_rendered=is_rendered, reloads=reloads
+        )
 
     async def _visit_later(self, renderer: "Renderer", attempt: Attempt) -> "Visit":
         renderer.archive_files(later := await self._visit(renderer, attempt, is_later=True))
@@ -290,15 +283,6 @@ def _better_of(served: ParsedPage, rendered: ExtractedLinks, visit: "Visit") -> 
     if visit.snapshot is None or not isinstance(rendered, ParsedPage):
         return served
     return rendered if gains.shows_more(rendered, served, visit.snapshot.dates) else served
-
-
-def _is_loaded_file(entry: Entry) -> bool:
-    return entry.is_file and bool(entry.flags & Flag.EMBEDDED)
-
-
-def _is_document(page: ParsedPage, url: str) -> bool:
-    """Not part of a page, nor an application's page sent in place of a missing image or script."""
-    return page.is_whole and not is_file_suffix(suffix_of(split_url(url).path))
 
 
 def _markup_record(attempt: Attempt, markup: bytes) -> Exchange:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Set
 from dataclasses import replace
 from itertools import islice
 
-from crawlerproject.core.extract.script_signs import SHORT_TEXT
+from crawlerproject.core.extract.script_signs import SHORT_TEXT, sentences_in, writes_content
 from crawlerproject.core.model.page import ParsedPage
 
 Words = tuple[str, ...]
@@ -19,7 +19,11 @@ _LEAST_SHARE_OF_TEXT = 0.1
 _WORD = re.compile(r"\d+(?:[:.,]\d+)*|[^\W\d_]+")
 # A Unix time or a random fraction, which only keeps a cache from answering.
 _CACHE_BUSTER = re.compile(r"(?<=[?&=])(?:1\d{9}(?:\d{3})?|0\.\d{8,})(?=&|$)")
-_SENTENCE = re.compile(r"""["'`>]((?:\w[^"'`<>\n=;(){} ]{0,30}+ |[^\0-\x7f]|\\u)[^"'`<>\n=;{}]{8,200}+)""")
+# Up to this size a script is the site's own work. Any library has code that no page uses.
+_SMALL_SCRIPT = 8 << 10
+_REQUEST = re.compile(rb"\bfetch\(|new XMLHttpRequest|\$\.(?:ajax|get|getJSON)\(|\baxios[.(]")
+_HANDLER = re.compile(rb"""(?:["'.]|\bon)(?:click|input|change|submit|focus|key(?:up|down|press))\b""")
+_HANDLER_BYTES = 300
 
 
 def shows_more(rendered: ParsedPage, served: ParsedPage, dates: Iterable[str] = ()) -> bool:
@@ -116,10 +120,17 @@ def holds_text_back(rendered: ParsedPage, data: Iterable[bytes], scripts: Iterab
 
 
 def _unshown_chars(source: bytes, shown: set[str]) -> int:
-    sentences = islice(
-        _SENTENCE.finditer(source[:MAX_COMPARED_CHARS].decode(errors="replace")), _MOST_STRINGS
-    )
-    return sum(len(found[1]) for found in sentences if not shown.issuperset(_WORD.findall(found[1].lower())))
+    found = islice(sentences_in(source[:MAX_COMPARED_CHARS]), _MOST_STRINGS)
+    sentences = (one.decode(errors="replace") for one in found)
+    return sum(len(one) for one in sentences if not shown.issuperset(_WORD.findall(one.lower())))
+
+
+def may_load_text(code: bytes) -> bool:
+    """Whether a small script can load something and write it, without waiting for a click or a key."""
+    if len(code) > _SMALL_SCRIPT or not writes_content(code):
+        return False
+    starts = (found.start() for found in _REQUEST.finditer(code))
+    return any(not _HANDLER.search(code, max(0, at - _HANDLER_BYTES), at) for at in starts)
 
 
 def speaks_of(code: bytes, name: str) -> bool:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-import re
+import math
 import zlib
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -27,10 +27,11 @@ from crawlerproject.features.rendering.browser.messages import WITHHELD, PageReq
 from crawlerproject.features.rendering.client import PageClient
 from crawlerproject.features.rendering.credentials import Credentials, credentials_for
 from crawlerproject.features.rendering.exploring.guard import ClickGuard, may_act
-from crawlerproject.features.rendering.exploring.trials import Trials
+from crawlerproject.features.rendering.exploring.trials import Trials, difference
 from crawlerproject.features.rendering.failures import KnownFailures, PageFailures, Wanted
-from crawlerproject.features.rendering.gains import MAX_COMPARED_CHARS, only_adds_cache_buster
+from crawlerproject.features.rendering.gains import MAX_COMPARED_CHARS
 from crawlerproject.features.rendering.held import HeldResponses, reply_from
+from crawlerproject.features.rendering.loaded_pages import asks_for_itself, is_copy_of
 from crawlerproject.features.rendering.preloaded import PreloadedFiles
 from crawlerproject.features.rendering.rules import DATA_TYPES, RequestRules, Ruling, preflight_reply
 
@@ -38,7 +39,7 @@ logger = logging.getLogger(__name__)
 
 _MOST_INPUTS = 100
 _MOST_RELOADED = 4
-_DOCUMENT_START = re.compile(rb"\s*<(?:!doctype html|html)", re.IGNORECASE)
+_COPIES = 3
 _CODE_TYPES = ("Script", "Stylesheet")
 _USUAL_HEADERS = tuple("user-agent referer origin cookie sec- accept-encoding cache-control pragma".split())
 _BLANK_IMAGE = Reply(
@@ -68,6 +69,8 @@ class SharedLoading:
     unlisted: Recent[str, None] = field(default_factory=lambda: Recent(5000))  # keys
     # By key: the script's own headers with which the URL was first asked for.
     first_headers: Recent[str, str] = field(default_factory=lambda: Recent(20_000))
+    # By host and kind of control: how often it has loaded its own page, and got nothing else.
+    copies: Recent[tuple[str, str], float] = field(default_factory=lambda: Recent(1000))
     locks: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
     failures: KnownFailures = field(default_factory=KnownFailures)
 
@@ -81,6 +84,7 @@ class PageLoader:
         self.failures = PageFailures(shared.failures, page, shared.client.is_silent)
         self.data: dict[str, Data] = {}  # what it asked its own site for, by a name
         self.scripts: dict[str, tuple[bytes, bool]] = {}  # by URL, with whether its own site sent it
+        self.has_asked_for_data = False
         self.cookies: CookieSync  # of the tab, once the page has one
         self.guard = ClickGuard(shared.config, shared.trials, page.entry, self._reload)
         self._first_data: list[tuple[PageRequest, Entry, Credentials]] = []
@@ -92,6 +96,7 @@ class PageLoader:
         if request.method == "OPTIONS":
             return preflight_reply(request)
         request = await self._masked(request)
+        self.has_asked_for_data |= request.type in DATA_TYPES
         ruling, shared = self._guarded(request, self._rules.apply(request)), self._shared
         credentials = self._credentials(request, ruling.url)
         if ruling.link is not None and self._may_list(request, ruling.is_own_host, credentials):
@@ -129,6 +134,9 @@ class PageLoader:
     async def _reply_to(self, wanted: Wanted, ruling: Ruling, credentials: Credentials) -> Reply | None:
         """WITHHELD if it is a long poll, or a click may not send it."""
         held, failures, (request, entry, name, _) = self._shared.held, self.failures, wanted
+        if copy := self._own_copy(wanted):
+            self._shared.unlisted[entry.key] = None
+            return copy
         # A page must not wait for its trial with the lock, which the page that has the turn may need.
         if self.guard.is_clicking and held.cached(name) is None and failures.is_due(wanted):
             is_sent = not (failures.is_poll(wanted) or (name == entry.key and held.is_fetched(entry)))
@@ -188,10 +196,22 @@ class PageLoader:
         """If it acts, the crawl must not send it again, in this pass or a later one."""
         return self.guard.is_on_trial and may_act(request)
 
-    def _is_page_again(self, entry: Entry, exchange: Exchange) -> bool:
-        """As a page of its own it would be rendered, and ask for itself under yet another URL."""
-        is_own = only_adds_cache_buster(entry.url, document_url(self._page.entry.url))
-        return is_own and _DOCUMENT_START.match(exchange.content.read()) is not None
+    def _own_copy(self, wanted: Wanted) -> Reply | None:
+        """The page itself, for a kind of control that has only ever brought that again."""
+        is_known = self._shared.copies.get((self._page.entry.host, self.guard.control_kind), 0) >= _COPIES
+        if is_known and self._page.response and self._asks_for_itself(wanted.request, wanted.entry):
+            return reply_from(self._page.response)
+        return None
+
+    def _note_copy(self, request: PageRequest, entry: Entry, exchange: Exchange) -> None:
+        if self.guard.control_kind and self._page.response and self._asks_for_itself(request, entry):
+            name, copies = (self._page.entry.host, self.guard.control_kind), self._shared.copies
+            is_same = not difference([self._page.response.content.read()], [exchange.content.read()])
+            copies[name] = copies.get(name, 0) + 1 if is_same else -math.inf
+
+    def _asks_for_itself(self, request: PageRequest, entry: Entry) -> bool:
+        is_data = request.method == "GET" and request.type in DATA_TYPES
+        return is_data and asks_for_itself(self._page.entry, entry.url)
 
     def _note_input(
         self, request: PageRequest, entry: Entry, credentials: Credentials, reply: Reply, *, is_own_host: bool
@@ -315,11 +335,13 @@ class PageLoader:
             )
             exchange = download.exchange
             if exchange is not None and ruling.is_saved and not exchange.truncated:
+                self._note_copy(request, entry, exchange)
                 location = exchange.headers.get("location")
                 is_taken = is_first and not self._leads_to_login(request, entry, credentials, location)
                 # The crawl's own request for it would take the cookie.
                 sets_cookie = request.is_after_click and "set-cookie" in exchange.headers
-                if sets_cookie or (request.type in DATA_TYPES and self._is_page_again(entry, exchange)):
+                is_data = request.type in DATA_TYPES
+                if sets_cookie or (is_data and is_copy_of(self._page.entry, entry.url, exchange)):
                     is_taken = False
                     shared.unlisted[entry.key] = None
                 if is_taken and download.failure is None:

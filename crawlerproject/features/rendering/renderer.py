@@ -65,6 +65,8 @@ class Visit(NamedTuple):
     scripts: list[tuple[bytes, bool]]  # each with whether its own site sent it
     has_broken_down: bool = False  # in every try, the tab crashed or hung
     forget_doubtful: Callable[[], str | None] = lambda: None  # see `PageLoader`
+    has_asked_for_data: bool = False  # of any host, and whether or not that was sent
+    reloads: bool = False  # it tried to navigate to itself
 
 
 class Renderer:
@@ -96,7 +98,8 @@ class Renderer:
             logger.info("Cannot render %s: %s", attempt.entry.url, error)
             destination, problem = _destination(error, attempt.entry), Problem(str(error), True, False)
             loaded = list(loader.links), loader.downloaded
-            return Visit(None, [], destination, *loaded, problem, {}, [], isinstance(error, Breakdown))
+            visit = Visit(None, [], destination, *loaded, problem, {}, [], isinstance(error, Breakdown))
+            return visit._replace(reloads=_is_reload(error, attempt.entry))
         if snapshot.screenshot is not None:
             self._shared.tracker.record_auxiliary(attempt, _screenshot_record(attempt, snapshot.screenshot))
         routes = self._links(snapshot, explorer.destinations, document_url(attempt.entry.url))
@@ -105,8 +108,9 @@ class Renderer:
             problem = Problem(cause, True, False)
         requested, scripts = list(loader.links), list(loader.scripts.values())
         loaded = requested, loader.downloaded
-        return Visit(
-            snapshot, routes, None, *loaded, problem, loader.data, scripts, False, loader.forget_doubtful
+        visit = Visit(snapshot, routes, None, *loaded, problem, loader.data, scripts)
+        return visit._replace(
+            forget_doubtful=loader.forget_doubtful, has_asked_for_data=loader.has_asked_for_data
         )
 
     async def fetch_data(self, attempt: Attempt, url: str) -> Exchange | None:
@@ -234,12 +238,16 @@ def _names_file(entry: Entry) -> bool:
     return is_file_suffix(suffix_of(split_url(entry.url).path))
 
 
+def _is_reload(error: RenderError, page: Entry) -> bool:
+    return isinstance(error, NavigatedAway) and resolve(error.request.url) == document_url(page.url)
+
+
 def _destination(error: RenderError, page: Entry) -> Link | None:
     """A script that sets the location does what a meta refresh does."""
     if not isinstance(error, NavigatedAway) or error.request.method != "GET":
         return None
     target = resolve(error.request.url)
-    if target is None or target == document_url(page.url):
+    if target is None or _is_reload(error, page):
         return None
     policy = policy_as_sent(error.request.header("referer"), error.request.referrer_policy, page.url)
     return Link(target, "redirect", "", False, False, True, referrer_policy=policy)

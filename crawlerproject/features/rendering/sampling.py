@@ -13,6 +13,7 @@ from crawlerproject.core.model.page import ParsedPage, RenderResult
 from crawlerproject.core.urls.normal import split_url
 from crawlerproject.crawling.parts import Crawl
 from crawlerproject.features.rendering import gains, idle_data
+from crawlerproject.features.rendering.browser.messages import Snapshot
 from crawlerproject.features.rendering.choice import RenderChoice
 from crawlerproject.features.rendering.evidence import Evidence, Sample
 
@@ -124,8 +125,7 @@ class Sampling:
         if gains.needs_second_visit(data, text, links, set(evidence.seen)):
             later = await visit_later()
             if later.snapshot is not None:
-                markup = self._tracker.masker.mask_scripted(attempt.response.url, later.snapshot.markup)
-                again = await self._crawl.parser.parse_rendered(markup, served, attempt.response)
+                _, again = await read_snapshot(self._crawl, attempt, served, later.snapshot)
                 if isinstance(again, ParsedPage):
                     text = gains.steady_text(text, gains.added_text(served, again))
                     links &= added_links(served, again, later)
@@ -140,9 +140,18 @@ class Sampling:
         scripts = [*own_scripts, *inline_scripts(attempt.response.content.read())]
         holds_back = gains.holds_text_back(
             rendered, (visit.data[name].body for name in data - idle.keys()), scripts
-        )
+        ) or (not visit.has_asked_for_data and any(map(gains.may_load_text, scripts)))
         items = gains.items_of((idle[name][1] if name in idle else name for name in data), text, links)
         return Sample(items, holds_back, [code for code, _ in visit.scripts], list(idle.values()))
+
+
+async def read_snapshot(
+    crawl: Crawl, attempt: Attempt, served: ParsedPage, snapshot: Snapshot
+) -> tuple[bytes, ExtractedLinks]:
+    """Its markup, with the secrets masked that scripts have put in, and what the parser makes of that."""
+    assert attempt.response is not None
+    markup = crawl.tracker.masker.mask_scripted(attempt.response.url, snapshot.markup)
+    return markup, await crawl.parser.parse_rendered(markup, served, attempt.response)
 
 
 def added_links(served: ParsedPage, rendered: ExtractedLinks, visit: "Visit") -> set[str]:

@@ -69,6 +69,7 @@ def test_pages_that_differ_in_text_and_numbers_share_a_template():
         ("></div></div>", ">Full</div></div>", "hooks"),
         ("data-id=1", "data-id='a review'", "hooks"),
         ("data-id=1", "data-id=0", "hooks"),
+        ("var n = 1", "var n = []", "hooks"),
         ("var n = 1", "n = 'A fine kettle'", "hooks"),
     ],
 )

@@ -129,10 +129,28 @@ def test_with_a_login_a_control_that_acts_goes_once_and_one_that_shows_goes_on(s
     assert site.url("/eintrag/alpha/weg") in out.stdout
 
 
+POLLING = """
+    const fresh = url => get(`${url}?_=${Date.now()}`);
+    await fresh("/news");
+    setTimeout("fetch('/slow-poll')", 2000);
+    show([..."ABCDE"].map(name => `<p>Version ${name} <button>${name}</button></p>`).join(""));
+    show("<section><h2>News</h2><button id=news>Neu</button></section>");
+    for (const button of app.querySelectorAll("p button")) button.onclick = () => fresh(location.pathname);
+    news.onclick = () => (fresh("/news"), setTimeout(() => {}, 1999));"""
+
+
+def test_with_a_login_neither_a_poll_nor_a_copy_of_the_page_is_taken_for_an_action(serve, crawl):
+    site = serve({"*": lambda hit: data("") if hit.path[1:2].isalpha() else shell(POLLING, APP)})
+    out = crawl(site.url(), render="always", headers="Authorization: Bearer 0123456789abcdef")
+    assert not out.reasons(site)
+    assert sum(path.startswith("/?_=") for path in site.paths) == 3 and site.paths.count("/") == 1
+
+
 LATE = """
     const add = name => get(`/text/${name}`).then(text => show(`<p>${text}`));
     setTimeout(add, 4000, "timer");
     (function next(left) { left ? setTimeout(next, 200, left - 1) : add("chain"); })(10);
+    window.add = add, setTimeout("add('string')", 3000);
     addEventListener("mousemove", () => add("mouse"), {once: true});
     show("<div id=host></div><p><button id=about>詳細</button><dialog id=box></dialog>");
     host.attachShadow({mode: "closed"}).innerHTML = `<p>${await get("/text/closed")}`;
@@ -141,7 +159,7 @@ LATE = """
 
 
 def test_what_comes_late_or_in_a_dialog_is_in_the_main_text(serve, crawl):
-    names = ["timer", "chain", "mouse", "closed", "dialog"]
+    names = ["timer", "string", "chain", "mouse", "closed", "dialog"]
     site = serve({
         "/": shell(LATE, f"<nav><span id=menu>…</span></nav><main>{APP}</main>"),
         **{f"/text/{name}": data(f"Words of the {name}. {ARTICLE}") for name in (*names, "menu")},

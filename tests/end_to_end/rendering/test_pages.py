@@ -217,6 +217,12 @@ def test_an_id_in_a_route_names_a_page_unless_it_only_scrolls(serve, crawl, tmp_
     assert 'href="index.html#7"' in manual and "http://" not in manual
 
 
+def test_an_empty_page_that_only_reloads_itself_is_a_wall(serve, crawl):
+    site = serve({"/": page("/report"), "/report": shell("document.cookie = 'ok=1'; location.reload()")})
+    out = crawl(site.url(), retries=0)
+    assert out.reasons(site) == {"/report": "blocked"} and out.stdout.startswith("Incomplete")
+
+
 def test_the_served_text_stays_if_scripts_take_it_away(serve, crawl):
     site = serve(
         {"/": page(text=ARTICLE) + "<script>document.body.textContent = 'Application error'</script>"}

@@ -70,6 +70,21 @@ def test_text_that_is_held_back(data, script, holds_back):
     assert gains.holds_text_back(rendered, [data.encode()], [script.encode()]) == holds_back
 
 
+@pytest.mark.parametrize(
+    ("script", "may_load"),
+    [
+        ("if (parts > 1) fetch(next).then(reply => reply.text()).then(text => main.append(text))", True),
+        ("box.addEventListener('input', () => fetch(index).then(found => list.append(found)))", False),
+        ("if (isNew) fetch('/count')", False),
+        ("main.append(year)", False),
+        ("fetch(next).then(text => main.append(text));" + "var unused;" * 1000, False),
+    ],
+    ids=range(5),
+)
+def test_a_small_script_that_may_load_text_on_another_page(script, may_load):
+    assert gains.may_load_text(script.encode()) == may_load
+
+
 def test_a_date_that_scripts_spell_out_is_no_added_text():
     text = [("3", "days", "ago"), ("a", "review", "3", "days", "ago")]
     assert gains.without_dates(text, ["3 days ago"]) == text[1:]

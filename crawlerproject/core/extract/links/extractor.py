@@ -141,6 +141,10 @@ def _file_mentions(
     return ((href, FILE, "", False) for href in islice(hrefs, 2 * bounds.MAX_LINKS_PER_PAGE))
 
 
+def starts_as_document(markup: bytes) -> bool:
+    return _DOCUMENT_START.search(markup, 0, 1024) is not None
+
+
 def _read_page(
     tree: LexborHTMLParser,
     source: PageSource,
@@ -157,7 +161,7 @@ def _read_page(
     page.fragments = fragments and with_text(fragments, page, body)
     if body is not None and page.words is not None and page.words <= bounds.MAX_SHORT_PAGE_WORDS:
         page.forms = forms_of(body, source.url)
-    page.size, page.is_whole = len(markup), _DOCUMENT_START.search(markup, 0, 1024) is not None
+    page.size, page.is_whole = len(markup), starts_as_document(markup)
     if skeleton is not None:
         spilled = _spilled_text(tree, markup)
         shown = page.text_length(SHORT_TEXT + spilled) - spilled

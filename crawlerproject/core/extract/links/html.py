@@ -346,6 +346,8 @@ def _note_meta(attributes: Attributes, found: _Findings) -> None:
         page.description = tidy_text(content, _MAX_FACT_LENGTH)
     elif name == TDM and page.tdm_tag is None:
         page.tdm_tag = content
+    elif keyword(attributes, "http-equiv") == "refresh":
+        page.reloads = content.strip(" ;").isdecimal()
     else:
         _note_preview(attributes, found)
 

@@ -5,7 +5,7 @@
   const LONGEST_CHAIN = 3;
   // How far ahead the timers that are not waited for are run, and how many of them.
   const HURRIED_MS = 5000, MOST_HURRIED = 200;
-  const {setTimeout, setInterval, clearTimeout, Promise, Worker, IntersectionObserver} = window;
+  const {setTimeout, setInterval, clearTimeout, Promise, Worker, IntersectionObserver, eval: evaluate} = window;
   const now = performance.now.bind(performance);
   const pending = new Set(), waiting = new Map();
   let running = null, ahead = 0, hurried = 0, lastActive = now(), isClicking = false;
@@ -14,15 +14,16 @@
 
   const finish = work => { if (pending.delete(work)) lastActive = now(); };
   const tracked = set => function (callback, delay, ...rest) {
+    if (typeof callback == "string") callback = evaluate.bind(null, callback);
     if (typeof callback != "function") return set(callback, delay, ...rest);
-    // A click may act after a pause in which it can be undone. By then no guard would know the cause.
-    if (isClicking && delay >= LONGEST_TIMER_MS) callback = () => {};
     // A timer shares its line with the one that set it.
     const depth = (running?.depth ?? 0) + 1, line = running?.line ?? {hasActed: false};
     const run = function (...values) {
       finish(id);
       if (set == setInterval) timer.due = now() + ahead + timer.delay;
       else waiting.delete(id), clearTimeout(id);
+      // A click may act after a pause in which it can be undone, and a slow poll would seem to be a click's doing.
+      if (isClicking && timer.delay >= LONGEST_TIMER_MS) return;
       const before = activeness();
       running = timer;
       try { return callback.apply(this, values); } finally { running = null, line.hasActed ||= activeness() != before; }

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 
@@ -11,15 +12,19 @@ from crawlerproject.core.policy.live_config import LiveConfig
 from crawlerproject.core.urls.commands import is_command_label
 from crawlerproject.core.urls.media import is_file_suffix, suffix_of
 from crawlerproject.core.urls.normal import split_url
+from crawlerproject.core.urls.routes import document_url
 from crawlerproject.features.rendering.browser.messages import PageRequest
 from crawlerproject.features.rendering.browser.view import Control
 from crawlerproject.features.rendering.exploring.posts import PostKind, post_kind
 from crawlerproject.features.rendering.exploring.trials import Trials, difference
+from crawlerproject.features.rendering.gains import without_cache_buster
 
 logger = logging.getLogger(__name__)
 
 _STATIC_TYPES = ("Script", "Stylesheet", "Image", "Font", "Media")
-_MOST_POST_KINDS = 100
+_MOST_POST_KINDS = _MOST_OWN_URLS = 100
+# A long number under any other name may be the id of something to delete.
+_NAMELESS_CACHE_BUSTER = re.compile(r"[?&]_=\d+$")
 
 # The bodies of a page and of its data, fetched anew. None if that fails.
 Reload = Callable[[], Awaitable[list[bytes] | None]]
@@ -36,7 +41,9 @@ class ClickGuard:
         self.held: str | None = None  # why a control was not clicked, or its request not sent
         self.is_on_trial = False  # the click under way has sent its control's first request
         self.is_in_chrome = False  # the latest click was in the site's menu, header or footer
-        self._config, self._trials, self._host = config, trials, page.host
+        self.control_kind = ""  # of the latest click
+        self._config, self._trials, self._page, self._host = config, trials, page, page.host
+        self._unprompted: set[str] = set()  # the URLs that it asked for before any click
         self._posts: set[PostKind] = set()
         self._control: Control | None = None
         self._is_one_of_a_list = False
@@ -65,6 +72,8 @@ class ClickGuard:
         if not request.is_after_click:
             if request.method == "POST" and len(self._posts) < _MOST_POST_KINDS:
                 self._posts.add(post_kind(request.url, request.body))
+            elif request.method == "GET" and may_act(request) and len(self._unprompted) < _MOST_OWN_URLS:
+                self._unprompted.add(without_cache_buster(request.url))
             return None
         if request.method == "POST" and options.render_posts != "allow":
             kind = post_kind(request.url, request.body)
@@ -84,7 +93,7 @@ class ClickGuard:
 
     async def may_send(self, request: PageRequest) -> bool:
         """For a request with the login that nothing held can answer. It may begin a trial."""
-        if (control := self._control) is None or not may_act(request):
+        if (control := self._control) is None or not may_act(request) or self._is_known_harmless(request):
             return True
         if control.is_chrome:
             return False  # a site's menu is where its settings are
@@ -103,10 +112,16 @@ class ClickGuard:
                 self.is_on_trial, self._turn = True, turn.pop_all()
         return True
 
+    def _is_known_harmless(self, request: PageRequest) -> bool:
+        """The page itself, or what it asks for without a click too, as a poll does."""
+        is_unprompted = without_cache_buster(request.url) in self._unprompted
+        is_page = _NAMELESS_CACHE_BUSTER.subn("", request.url) == (document_url(self._page.url), 1)
+        return request.method == "GET" and (is_unprompted or is_page)
+
     @asynccontextmanager
     async def clicking(self, control: Control, *, is_one_of_a_list: bool) -> AsyncIterator[bool]:
         """Whether the control may be clicked, which is then done within this."""
-        self.is_in_chrome = control.is_chrome
+        self.is_in_chrome, self.control_kind = control.is_chrome, control.kind
         if not self._config.options.follow_actions and is_command_label(control.label):
             yield False
         elif not self.has_trials:
