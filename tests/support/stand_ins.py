@@ -112,6 +112,21 @@ def soft_404s():
             _numbered("/t.php?id=", product, lambda name: dressed("Kauppa", f"Tuotetta {name} ei ole.")),
             {"/t.php?id=77": "soft_404"},
         ),
+        "an empty frame for a missing number": Case(
+            _links("/t.php?id=", 1, 2, 77, 3),
+            _numbered("/t.php?id=", product, lambda _: dressed("", "")),
+            {"/t.php?id=77": "soft_404"},
+        ),
+        "in a folder that has short pages too": Case(
+            _links("/opas/", "pitka", "lyhyt", "pieni", "poissa"),
+            {
+                "/opas/pitka": dressed("Pitkä", prose(1)),
+                "/opas/lyhyt": dressed("Lyhyt", "Vain tämä rivi."),
+                "/opas/pieni": dressed("Pieni", "Ja toinen rivi."),
+                "*": lambda hit: sorry if hit.path.startswith("/opas/") else MISSING,
+            },
+            {"/opas/poissa": "soft_404"},
+        ),
         "behind a redirect": Case(
             gone, {"*": redirect("/virhe"), "/virhe": sorry}, {"/vanha/sivu": None, "/virhe": "soft_404"}
         ),
@@ -157,6 +172,9 @@ def walls():
             one, bare("Un instant", "Prouvez que vous n'êtes pas un robot.<script>var a = 1</script>")
         ),
         "a lone link for consent": walled(one, bare("Ehdot", f'Jatka ehdoilla. <a href="{detour}">OK</a>')),
+        "a notice to try again later, with the menus": among_articles(
+            dressed("Hidasta", "Liikaa pyyntöjä. Yritä myöhemmin.")
+        ),
         "a notice for two URLs": walled(two, notice),
         "a notice with Retry-After": walled(
             one, Reply(dressed("Hetkinen", "Pian."), headers={"Retry-After": 1})

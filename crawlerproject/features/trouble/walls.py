@@ -101,7 +101,7 @@ class Walls(Feature):
         if not is_watched and (parsed.words or 0) > MAX_SHORT_PAGE_WORDS:
             return None
         assert attempt.response is not None
-        page = Candidate(entry, parsed, attempt.response.headers, self._link_texts)
+        page = Candidate(entry, parsed, attempt.response.headers, self._link_texts, origin.site.name_parts)
         is_first_look = entry.key not in self._first_looks and not (attempt.claim and attempt.claim.attempts)
         is_new_twin = page.is_short and self._note_twin(origin, page)
         if entry.key not in self._first_looks:
@@ -122,7 +122,7 @@ class Walls(Feature):
             return False
         if attempt.response is None or attempt.response.synthetic or entry.request is not None:
             return False
-        is_shell = signs is not None and signs.is_shell and not parsed.is_rendered
+        is_shell = signs is not None and signs.is_shell and not (parsed.is_rendered or parsed.reloads)
         return not (entry.flags & (Flag.EMBEDDED | Flag.GUESSED) or is_route(entry.url) or is_shell)
 
     def _verdict(self, origin: _Origin, page: Candidate, *, is_first_look: bool) -> Verdict:
@@ -132,7 +132,7 @@ class Walls(Feature):
         is_logged_out = wall is Wall.LOGIN and self._config.stored.is_logged_in
         reason = (Reason.LOGGED_OUT if is_logged_out else Reason.BLOCKED).because((wall or Wall.NOTICE).value)
         # Maintenance may be the first sign of the whole host's trouble, for which no URL must fail.
-        may_repeat = options.retries or wall is Wall.MAINTENANCE
+        may_repeat = options.retries or (wall and wall.is_passing)
         if is_first_look and may_repeat and self._deserves_second_look(origin, page, wall):
             self._expect_second_look(origin, page, wall)
             wait = backoff(options, 0)
@@ -140,7 +140,7 @@ class Walls(Feature):
         return Refuse(reason) if wall else None
 
     def _deserves_second_look(self, origin: _Origin, page: Candidate, wall: Wall | None) -> bool:
-        if self._config.stored.is_logged_in and wall not in (Wall.LOGIN, Wall.MAINTENANCE):
+        if self._config.stored.is_logged_in and not (wall is Wall.LOGIN or (wall and wall.is_passing)):
             return False  # it may be the answer of a link that acts
         if wall is not None:
             return True

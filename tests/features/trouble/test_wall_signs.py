@@ -100,6 +100,56 @@ def test_a_lone_notice_among_pages_that_are_as_linked(site, path, markup, wall):
     assert wall_in(candidate(path, markup), site, has_twin=False) is wall
 
 
+@pytest.fixture
+def guides():
+    site = Surroundings()
+    site.add(candidate("/", dressed("Etusivu | Puisto", prose(0))))
+    for name in ("koivu", "kuusi", "haapa"):
+        site.add(candidate(f"/opas/{name}", dressed(name, prose(name)), name))
+    return site
+
+
+@pytest.mark.parametrize(
+    ("markup", "in_series", "at_the_top"),
+    [
+        (bare("Bir dakika", "Bir dakika lütfen."), Wall.NOTICE, None),
+        (bare("Bir dakika", "Lütfen bekleyin.<meta http-equiv=refresh content=5>"), Wall.NOTICE, Wall.NOTICE),
+        (dressed("Hei", "Zbyt wiele zapytań. Spróbuj ponownie później."), Wall.BUSY, Wall.BUSY),
+        (dressed("Too Many Requests", "Hidasta."), Wall.ERROR, Wall.ERROR),
+        (dressed("403 Zugriff verweigert", "Keine Berechtigung."), Wall.ERROR, Wall.ERROR),
+        (dressed("Down for maintenance", "Back soon."), Wall.MAINTENANCE, Wall.MAINTENANCE),
+        (dressed("Logga in", form("", fields=PASSWORD)), Wall.LOGIN, None),
+        (dressed("Logga in", 'Tack. <a href="/sso?to=/opas/tammi">SSO</a>'), Wall.LOGIN, None),
+        (dressed("Entrar", form(back="/opas/tammi", fields="<input type=email>")), Wall.NOTICE, None),
+        (dressed("Vänta", "Ett ögonblick.<script src=/turnstile.js></script>"), Wall.CHALLENGE, None),
+        (dressed("Tulossa", "Kirjoitamme vielä."), None, None),
+        (dressed("Too Many Requests", "Tammi saa liikaa vieraita. Try again later."), None, None),
+        (bare("Kartta", "Pohjoinen on ylhäällä.<img src=/kartta.png>"), None, None),
+        (bare("Wrong", 'No, that is an elm. <a href="/opas/">Try again</a>'), None, None),
+        (bare("The Forbidden City, 500 years on", "A photograph.<img src=/a.jpg>"), None, None),
+    ],
+)
+def test_a_page_that_is_not_what_its_link_and_its_url_call_it(guides, markup, in_series, at_the_top):
+    pages = (candidate(path, markup, "Tammi") for path in ("/opas/tammi", "/tammi"))
+    assert [wall_in(page, guides, has_twin=False) for page in pages] == [in_series, at_the_top]
+
+
+def test_a_link_that_says_nothing_makes_no_wall_of_a_bare_page(guides):
+    page = candidate("/opas/tammi", bare("Quercus", "Suuri jalopuu."), "Lue lisää")
+    assert wall_in(page, guides, has_twin=False) is None
+
+
+def test_a_common_word_or_the_sites_name_does_not_make_a_page_what_was_linked(guides):
+    def is_as_linked(markup, link):
+        page = parsed("/r/x", markup)
+        return Candidate(entry("/r/x"), page, {}, lambda _: [link], guides.name_parts).is_as_linked
+
+    assert not is_as_linked(bare("Wait", "Checking your browser."), "What your chimney needs in winter")
+    assert is_as_linked(bare("Hours", "Nine to five."), "Click here to learn about our opening hours")
+    assert not is_as_linked(f"<title>Hetkinen | Puisto</title><p>{NOTICE}", "Puisto talvella")
+    assert is_as_linked(f"<title>Talvi | Puisto</title><p>{NOTICE}", "Talvi")
+
+
 def test_an_echo_of_the_path_does_not_make_a_page_what_was_linked():
     assert not candidate("/raportti", bare("Hetkinen", "Sivu /raportti palaa."), "Lue").is_as_linked
     assert candidate("/raportti", bare("Hetkinen", "Raportti palaa."), "Lue").is_as_linked
