@@ -50,7 +50,7 @@ _MAX_WRITTEN_CHARS = 64 << 20
 _READ = sorted(
     {*url_attributes.URL_ATTRIBUTES, *_ORIGIN_CHECKS, "charset", "http-equiv", "srcdoc", "formaction"}
 )
-_PLAIN = rf'(?: (?:(?!data-|(?:{"|".join(_READ)})=)[a-z-]++="[^"]*+"|style="[^"(&@]*+"))*+'
+_PLAIN = rf'(?>(?: (?:(?!data-|(?:{"|".join(_READ)})=)[a-z-]++="[^"]*+"|style="[^"(&@]*+"))*)'
 _PLAIN_TAGS = run_of_plain_tags(_PLAIN, but=("template", "body", "form"))
 # Most links have no more than an href in which nothing is escaped, and whose fragment is no route.
 _PLAIN_LINK = re.compile(rf'{_PLAIN} href="([^\x00-\x20"#&<>]*+)(#(?![/!])[^\x00-\x20"&<>]*+)?"{_PLAIN}')

@@ -45,7 +45,8 @@ class Attribute(NamedTuple):
 def run_of_plain_tags(attributes: str, but: Iterable[str]) -> re.Pattern[str]:
     """For `scan_tags` to pass over: text, and the tags with such attributes, but for these names."""
     names = "|".join((*_RAW_TEXT, "svg", "math", *but))
-    return re.compile(rf"(?:[^<]*+</?+(?!(?:{names})[ >])[a-z][a-z0-9]*+{attributes}>)*+")
+    # Not `(?:...)*+`: in early releases of Python 3.11, that keeps a part of the round that failed.
+    return re.compile(rf"(?>(?:[^<]*+</?+(?!(?:{names})[ >])[a-z][a-z0-9]*+{attributes}>)*)")
 
 
 def scan_tags(source: str, *, xml: bool = False, skipped: re.Pattern[str] | None = None) -> Iterator[Tag]:
