@@ -1,6 +1,7 @@
 """A URL taken apart into places and their values, by which it is compared with others."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -23,6 +24,7 @@ _ID = re.compile(
 )
 _PATH_PARAMETER = re.compile(r";([^=;/]+)=([^;/]*)")
 _LIST_SEPARATOR = re.compile(r"[,|+~ ]")
+_ENTRY = re.compile(r"[^\W_]+")
 _DEEPEST_FORM = 12  # longer paths count as one form
 
 
@@ -89,6 +91,17 @@ class Address:
         """As the links of that page's breadcrumbs are."""
         return page.segments[: len(self.segments)] == self.segments
 
+    def has_grown_from(self, other: "Address") -> bool:
+        """Whether a list in the URL has gained an entry, as ?ids=3,7,9 has after ?ids=3,7."""
+        ours, theirs = self._entries(), other._entries()
+        return self.kind == other.kind and any(_has_gained(ours[name], theirs[name]) for name in [*theirs])
+
+    def _entries(self) -> defaultdict[str, list[str]]:
+        entries = defaultdict[str, list[str]](list)
+        for name, value in self.places:
+            entries[name] += _ENTRY.findall(value)
+        return entries
+
     def without(self, name: str) -> tuple[str | Place, ...]:
         """Equal for URLs that differ at most in this place."""
         return (self.host, *sorted(place for place in self.places if place[0] != name))
@@ -114,6 +127,13 @@ def address_of(url: str) -> Address:
         path = _PATH_PARAMETER.sub("", path)
     segments = tuple(map(unquote, path.removesuffix("/").split("/")[1:]))
     return Address(parts.host, segments, tuple(pairs), family_of(segments, is_folder=path.endswith("/")))
+
+
+def _has_gained(entries: list[str], before: list[str]) -> bool:
+    """A list of bounded length drops an entry at one end for that at the other."""
+    if len(entries) != len(before):
+        return bool(before) and Counter(entries) > Counter(before)
+    return len(set(entries)) > 3 and (entries[:-1] == before[1:] or entries[1:] == before[:-1])
 
 
 def family_of(segments: Sequence[str], *, is_folder: bool) -> str:

@@ -19,7 +19,7 @@ from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.news import News
 from crawlerproject.features.junk.page import Page
 from crawlerproject.features.junk.rules import LearnedRules
-from crawlerproject.features.junk.series import Spot, Step, dates_of, numbered_step, step_in
+from crawlerproject.features.junk.series import Spot, Step, dates_of, numbered_step, numbers_of, step_in
 
 # Pages in a row with no new word, after which the crawl looks whether the series has an end.
 _QUIET_PAGES = 12
@@ -49,7 +49,8 @@ class EndlessRule:
             return dated
         numbered = numbered_step(source, url)
         if dated is None or numbered is None:
-            return dated or numbered
+            # A month's page links to the days, which are a series of their own.
+            return dated or numbered or next(filter(self.is_known, numbers_of(url)), None)
         start, end = numbered.fields["n"]
         is_in_date = any(start <= first < end for first, _ in dated.fields.values())
         return dated if is_in_date and dated.spot.grain != "year" else numbered
@@ -138,14 +139,19 @@ class EndlessRule:
         if record["is_endless"]:
             is_empty = await self._is_empty(page, step, news, prober)
         else:
-            # What has an end is cheap, so a page's own number is enough. Dates may end only far off.
-            is_empty = not news and (spot.is_dated or not news.has_own_block)
+            # What has an end is cheap, so a page's own number is enough.
+            is_empty = not news and not (news.has_own_block and _is_only_number(step))
         with self._series.editing(spot.view) as record:
             if entered_from is not None:
                 record["islands"] = gaps.with_content(record["islands"], entered_from, record["unit"])
             record["empty"] = record.get("empty", 0) + is_empty
             record["shows_content"] = record.get("shows_content") or not is_empty or look.has_early_content()
-        if record["is_endless"] and spot.grain == "day" and record["unit"] >= _SHORTEST_MONTH:
+        if (
+            record["is_endless"]
+            and spot.grain == "day"
+            and step.is_one_value
+            and record["unit"] >= _SHORTEST_MONTH
+        ):
             self._count_month(spot, is_empty=is_empty)
         if not is_empty:
             self._add_content(spot, spot.position)
@@ -242,8 +248,10 @@ class EndlessRule:
         return probes
 
 
-def own_step(page: Page, step: Step) -> Step:
-    """A page that was reached by another number, such as a room's, may still be a day of a calendar."""
+def own_step(page: Page, step: Step | None, source: Spot | None) -> Step | None:
+    """A page may be a day of a calendar although a room's number or an empty month has led to it."""
+    if step is None:
+        return next((one for one in numbers_of(page.url) if source and neighbours_of(page, one)), None)
     dates = () if step.spot.is_dated else dates_of(page.url)
     return next((one for one in dates if one.spot.grain != "year" and neighbours_of(page, one)), step)
 
@@ -255,6 +263,11 @@ def _month_of(spot: Spot) -> str | None:
 def _filters_in(step: Step) -> int:
     """The parameters that hold no part of its position."""
     return sum("#" not in pair for pair in step.spot.view.partition("?")[2].split("&") if pair)
+
+
+def _is_only_number(step: Step) -> bool:
+    """Dates may end only far off, and with two numbers, as in a price range, there is no end of series."""
+    return not step.spot.is_dated and len(list(numbers_of(step.url))) <= 1
 
 
 def _leads_on(step: Step, neighbours: dict[str, int]) -> bool:

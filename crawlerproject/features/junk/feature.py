@@ -88,8 +88,7 @@ class Junk(Feature):
     def on_links(self, attempt: Attempt) -> None:
         if attempt.links is not None and self._config.options.junk != "keep":
             self._learner.vouch_for(attempt.entry.url, attempt.links.links)
-            if attempt.page and not attempt.page.has_password_field:
-                self._learner.logins.note_open_page(attempt.entry.url)
+            self._learner.note_fetched(attempt.entry.url, attempt.page)
 
     def on_drained(self) -> None:
         self._learner.rules.audit()

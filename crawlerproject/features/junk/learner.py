@@ -11,6 +11,7 @@ from typing import NamedTuple
 from crawlerproject.core.frontier.contracts import Frontier
 from crawlerproject.core.model.entry import Entry, State
 from crawlerproject.core.model.links import Link
+from crawlerproject.core.model.page import ParsedPage
 from crawlerproject.core.model.reasons import Reason, code_of
 from crawlerproject.core.policy.live_config import LiveConfig
 from crawlerproject.core.policy.shared_notes import SharedNotes
@@ -31,6 +32,7 @@ from crawlerproject.features.junk.rows import Rows
 from crawlerproject.features.junk.rules import AUDITED, VOUCHED, LearnedRules
 from crawlerproject.features.junk.series import Spot, Step, dates_of, is_size, step_in
 from crawlerproject.features.junk.sessions import SessionRule
+from crawlerproject.features.junk.side_calendars import SideCalendarRule
 from crawlerproject.features.junk.skimming import Streaks
 from crawlerproject.features.junk.views import ViewRule
 
@@ -54,15 +56,16 @@ class JunkLearner:
 
     def __init__(self, config: LiveConfig, frontier: Frontier) -> None:
         self.rules = LearnedRules(config, frontier)
-        self.logins = LoginRule(frontier.state, self.rules)
+        self._logins = LoginRule(frontier.state, self.rules)
         self._config = config
         self._state, self._inspector = frontier.state, frontier.inspector
+        self._memory, self._rows = Memory(), Rows()
         self._sessions = SessionRule(config, frontier, self.rules)
-        self._views = ViewRule(frontier.state, self.rules)
+        self._views = ViewRule(frontier.state, self.rules, self._memory)
         self._endless = EndlessRule(frontier.state, self.rules)
+        self._side_calendars = SideCalendarRule(frontier.state, self.rules)
         self._hosts = SharedNotes(frontier.state, "barren_host:")
         self._volatile = SharedNotes(frontier.state, "volatile:")
-        self._memory, self._rows = Memory(), Rows()
         self._novelties: Recent[str, Novelty] = Recent(200)
         self._controls, self._streaks = Controls(), Streaks()
         self._captions: Recent[str, frozenset[str]] = Recent(2000)  # of empty steps, by URL
@@ -73,7 +76,7 @@ class JunkLearner:
         if match and (match.evidence or can_wait):
             return match
         # Last, because a URL that passes here stands for its page under every other session.
-        match = self.logins.screen(entry.url, entry.parent_url) or self._sessions.screen(entry)
+        match = self._logins.screen(entry.url, entry.parent_url) or self._sessions.screen(entry)
         is_let_through = match and (
             self.rules.is_kept(match.rule) or self.rules.pass_of(entry.key) == AUDITED
         )
@@ -91,8 +94,8 @@ class JunkLearner:
         moves_along = self._endless.moves_along(parent_url, step)
         match = self._loop(url, parent) or self._endless.screen(step, None if moves_along else source.spot)
         if not (match and match.evidence):
-            if moves_along:
-                match = self._views.screen_step(url) or match
+            if step and moves_along:
+                match = _surest(self._views.screen_step(step), self._side_calendars.screen(step), match)
             else:
                 match = self._views.screen(address, parent, is_item=source.is_item) or match
                 match = match or (Match("") if waits else None)
@@ -147,7 +150,7 @@ class JunkLearner:
         if not novelty.skim(page):
             return False
         self._streaks.count(address, has_new_text=True)
-        self.rules.count_page(address.host)
+        self.rules.count_page(address.host, is_new=True)
         self._mark(page.url, None)
         return True
 
@@ -160,9 +163,11 @@ class JunkLearner:
 
         served = page.with_urls(self._config.url_keys.without_dropped)
         page, source = served.with_urls(self._sessions.plain), self._barren(parent_url)
-        page = page._replace(echo=self._captions.get(parent_url or "", frozenset()))
-        address = address_of(page.url)
-        self.rules.count_page(address.host)
+        address, plain_parent = address_of(page.url), self._plain_url(parent_url or page.url)
+        page = page._replace(
+            echo=self._captions.get(parent_url or "", frozenset()),
+            has_grown=address.has_grown_from(address_of(plain_parent)),
+        )
         novelty = self._novelty(address.host)
         novelty.volatility.add_record(self._volatile.get(address.host))
         novelty.volatility.places.update(self._sessions.proven_places(address.host))
@@ -173,18 +178,18 @@ class JunkLearner:
             page, served.url, news, plain_probe, is_on_trial=is_on_trial, is_audited=is_audited
         ):
             news = novelty.judge(page)
-        plain_parent = self._plain_url(parent_url or page.url)
         if news and self._has_only_a_stamp(page, plain_parent, source, news):
             news = News(has_items=news.has_items, links=news.links, offspring=news.offspring)
         self._streaks.count(address_of(served.url), has_new_text=bool(news.blocks))
         is_view = bool(source and source.is_view) or (not news and novelty.is_view(page))
         novelty.remember(page)
-        self.logins.observe(served, parent_url, is_new=bool(news))
+        self._logins.observe(served, parent_url, is_new=bool(news))
         self._sessions.observe(served, parent_url, news, novelty.volatility)
         if novelty.has_queries and not address_of(served.url).pairs:
             self._sessions.note_plain(served, novelty.volatility)
         self._views.notice_filters(address, news.offspring)
         barren = await self._follow_breeding(page, plain_parent, source, news, plain_probe)
+        self.rules.count_page(address.host, is_new=not barren)
         if news and not barren:
             if is_audited:
                 self.rules.count_find(served.url)
@@ -198,6 +203,12 @@ class JunkLearner:
         if barren and barren.spot:
             self._captions[served.url] = novelty.caption_of(page)
         self._mark(served.url, barren._replace(is_view=is_view) if barren and page.links else None)
+
+    def note_fetched(self, url: str, page: ParsedPage | None) -> None:
+        """For each response with links, once it has been observed or passed over."""
+        self._views.note_fetched(address_of(self._plain_url(url)))
+        if page and not page.has_password_field:
+            self._logins.note_open_page(url)
 
     def vouch_for(self, page_url: str, links: Sequence[Link]) -> None:
         """If this page has content, its links are fetched even if a barren page was first to find them."""
@@ -219,7 +230,7 @@ class JunkLearner:
         address, is_barren = address_of(page.url), not news
         has_size = is_barren and bool(address.pairs) and is_size(page.url, _alike(page))
         step, is_off_axis = (None, False) if has_size else self._step_to(page.url, parent_url, source)
-        step = step and own_step(page, step)
+        step = None if has_size or is_off_axis else own_step(page, step, source and source.spot)
         prober = Prober(probe, partial(self._measure, probe), self._novelty(address.host))
         if (
             news.has_own_value
@@ -231,6 +242,9 @@ class JunkLearner:
         if step is not None and page.blocks and not page.is_data:
             entered_from = None if source else (step_in(step, parent_url) or step).spot.position
             is_barren = await self._endless.observe(page, step, news, prober, entered_from=entered_from)
+            self._side_calendars.observe(
+                step, is_new=bool(news) and not is_barren, is_endless=self._endless.is_endless(step.spot)
+            )
         if source and source.spot:
             self._endless.observe_detail(step, source.spot, is_new=not is_barren)
         if source:
@@ -251,8 +265,8 @@ class JunkLearner:
         steps = sum(
             self._endless.moves_along(page.url, self._step_to(url, page.url, own)[0]) for url in links
         )
-        if self._endless.moves_along(parent_url, step):
-            self._views.observe_step(page.url, is_new=is_new, children=steps)
+        if step and self._endless.moves_along(parent_url, step):
+            self._views.observe_step(step, is_new=is_new, children=steps)
         else:
             children = max(len(links) - steps, 2 * own.has_size)  # sizes are never a list with a gap
             self._views.observe(address, address_of(parent_url), is_new=is_new, children=children)
@@ -331,6 +345,10 @@ class JunkLearner:
     def _novelty(self, host: str) -> Novelty:
         novelty = self._novelties[host] = self._novelties.get(host) or Novelty(host, self._memory, self._rows)
         return novelty
+
+
+def _surest(*matches: Match | None) -> Match | None:
+    return max(filter(None, matches), key=lambda match: match.evidence is not None, default=None)
 
 
 def _alike(page: Page) -> list[str]:

@@ -26,6 +26,7 @@ class Page(NamedTuple):
     is_data: bool = False  # such as CSV or JSON: an export has known words in new lines
     other_texts: tuple[tuple[str, str], ...] = ()  # a URL and a text, where several links have one URL
     echo: frozenset[str] = frozenset()  # words that name the empty step above it, such as "May 2031"
+    has_grown: bool = False  # a list in its URL has one more entry than in that of the linking page
     is_rendered: bool = False
     has_password_field: bool = False
     changed_from: str | None = None  # the URL that brought it, if `url` is another

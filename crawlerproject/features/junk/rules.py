@@ -35,9 +35,9 @@ class _Place(NamedTuple):
     depth: int = 0  # below a sample
 
 
-def sample_size(pages: int, share: float) -> int:
+def sample_size(pages: int, share: float, spare: int = 0) -> int:
     """A host's rules divide its samples by their `share` of the skipped URLs, so each URL has one chance."""
-    return max(round(min(pages // _PAGES_PER_SAMPLE, _MOST_SAMPLES) * share), _LEAST_SAMPLES)
+    return max(round(min(max(pages // _PAGES_PER_SAMPLE, spare), _MOST_SAMPLES) * share), _LEAST_SAMPLES)
 
 
 class Sampler:
@@ -78,10 +78,12 @@ class LearnedRules:
         self._frontier = frontier
         self._records = SharedNotes(frontier.state, "audit:")
         self._pages: Recent[str, int] = Recent(1000)  # by host
+        self._leads: Recent[str, int] = Recent(1000)  # by host, how many more pages were new than barren
         self._samplers: Recent[str, Sampler] = Recent(1000)  # by the name of their list
 
-    def count_page(self, host: str) -> None:
-        """A larger site affords a larger sample."""
+    def count_page(self, host: str, *, is_new: bool) -> None:
+        """A larger site affords a larger sample, and so does one that has had few barren pages."""
+        self._leads[host] = (self._leads.get(host) or 0) + (1 if is_new else -1)
         self._pages[host] = (self._pages.get(host) or 0) + 1
 
     def is_kept(self, rule: str) -> bool:
@@ -186,7 +188,9 @@ class LearnedRules:
             order = {key: at for at, key in enumerate(sample)}
             rows = sorted(lookup(order), key=lambda row: order[row.entry.key])
             skipped = [row.entry for row in rows if row.entry.reason == Reason.JUNK.because(rule)]
-            drawn = skipped[: sample_size(record["pages"], share)]
+            # Of all junk, a mix of filters is the likeliest to hide a few records.
+            spare = self._leads.get(json.loads(name)[1], 0) * record["may_descend"]
+            drawn = skipped[: sample_size(record["pages"], share, spare)]
             record["drawn"] = [entry.key for entry in drawn]
         rows = lookup(record["drawn"])
         # Those that are still skipped were drawn just now, or by a run that was killed.

@@ -16,6 +16,7 @@ Span = tuple[int, int]
 _YEAR_DAYS = 365.2425
 _DAY_SECONDS = 86400
 _MOST_DATES = 3
+_LONGEST_NUMBER = 15  # digits
 # After 400 years the calendar repeats: the month, the weekday and the grid are the same.
 _CYCLE_YEARS, _CYCLE_DAYS = 400, 146097
 _CYCLES = (_CYCLE_DAYS, 12 * _CYCLE_YEARS)
@@ -25,7 +26,7 @@ _FREE_NUMBER = re.compile(r"%[0-9A-Fa-f]{2}|(\d+)(?![A-SU-Za-z\d])|[A-Za-z\d]+")
 _YEAR = re.compile(r"1[6-9]\d\d|2\d\d\d")
 _PACKED_DATE = re.compile(rf"(?P<y>{_YEAR.pattern})(?P<m>0[1-9]|1[0-2])(?P<d>[0-3]\d)?")
 _SIGN = re.compile(r"[-/._]|%2F|(?:%[89A-F][0-9A-F]){3}")  # or one such as 年
-_MONTH_PARAMETER = re.compile(r"[?&;]m[^=&;]*=$", re.IGNORECASE)
+_MONTH_PARAMETER = re.compile(r"(?:(?:[?&;_.\[-]|%5B)[mM]|[a-z]M)[^=&;/?]*=$")  # also as in cal_m or calMonth
 _TOKEN = re.compile(r"(?:%[0-9A-Fa-f]{2}|[^\W_])+")
 # The digits that follow this in a hexadecimal id are no number.
 _HEX_ID_START, _LONGEST_ID = re.compile(r"[/=](?=[a-f]*\d)[\da-f]{8,}$", re.IGNORECASE), 64
@@ -50,6 +51,12 @@ class Step(NamedTuple):
     url: str
     spot: Spot
     fields: dict[str, Span]  # where the year, month, day or number stands in the URL
+
+    @property
+    def is_one_value(self) -> bool:
+        """Of a date in several parameters, what looks like the day may be the number of a room."""
+        start, end = min(self.fields.values())[0], max(self.fields.values())[1]
+        return "=" not in self.url[start:end]
 
     def at(self, position: int, unit: int) -> str | None:
         """The URL of another step. None if there can be no such date."""
@@ -112,10 +119,26 @@ def numbered_step(source: str, url: str) -> Step | None:
     differing = [span for span, a, b in zip(spans, ours[1::2], theirs[1::2], strict=True) if a != b]
     if url.replace("-", "") == source.replace("-", ""):
         return None
-    if len(differing) != 1 or (span := differing[0])[1] - span[0] > 15 or span[0] < len(origin_of(url)):
+    if (
+        len(differing) != 1
+        or (span := differing[0])[1] - span[0] > _LONGEST_NUMBER
+        or span[0] < len(origin_of(url))
+    ):
         return None
     if _HEX_ID_START.search(url, max(span[0] - _LONGEST_ID, 0), span[0]):
         return None
+    return _numbered(url, span)
+
+
+def numbers_of(url: str) -> Iterator[Step]:
+    """The URL as a step along each of the numbers in its query."""
+    start = url.find("?")
+    for found in _NUMBER.finditer(url, start) if start > 0 else ():
+        if found[1] and len(found[1]) <= _LONGEST_NUMBER:
+            yield _numbered(url, found.span(1))
+
+
+def _numbered(url: str, span: Span) -> Step:
     return Step(url, Spot(_view(url, {"n": span}), int(url[slice(*span)]), "number"), {"n": span})
 
 
@@ -160,7 +183,8 @@ def _readings(url: str, year: Span, beside: list[Span]) -> Iterator[dict[str, Sp
     small = list(takewhile(lambda span: span[1] - span[0] <= 2, beside[:2]))
     gaps = [url[min(a, b)[1] : max(a, b)[0]] for a, b in zip([year, *small], small, strict=False)]
     is_tight = [bool(_SIGN.fullmatch(gap)) for gap in gaps]
-    if len(small) == 2 and is_tight[0] == is_tight[1]:
+    # In /room/3?month=5&year=2027, the 3 is no day.
+    if len(small) == 2 and is_tight[0] == is_tight[1] and "?" not in gaps[1]:
         # Nearly every language that names parameters begins "month" with an m.
         month, day = small[::-1] if _MONTH_PARAMETER.search(url, 0, small[1][0]) else small
         yield {"y": year, "m": month, "d": day}

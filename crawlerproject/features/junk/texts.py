@@ -117,6 +117,7 @@ class Texts:
             if rest and not is_menu and steady == block and (_has_number(rest) or not has_echo):
                 own_blocks += 1
                 values += [block] * (not has_echo and self._is_value(block, own))
+            is_known = is_known or (page.has_grown and self._extends_a_block(steady, words))
             kind = _Kind.KNOWN if is_known else self._kind_of(steady, words, rest, is_menu or page.is_data)
             if kind in (_Kind.CAPTION, _Kind.NEW):
                 news.has_new_words |= not all(word[0].isdigit() or self._has(word) for word in rest)
@@ -134,7 +135,7 @@ class Texts:
         is_list = news.has_items or own_blocks - len(captions) >= _LEAST_ROWS
         if not is_list or len(captions) > _MOST_CAPTIONS:
             news.blocks += captions
-        if not (news or is_list or page.is_data) and family and values:
+        if not (news or is_list or page.is_data or page.has_grown) and family and values:
             news.has_own_value = _is_rare(family, values)
 
     def _kind_of(self, block: str, words: list[str], rest: list[str], may_recombine: bool) -> _Kind:
@@ -174,6 +175,18 @@ class Texts:
         """Such as a trail or a selection, "Tea / Cups / Jugs", whose parts have each stood alone."""
         parts = _LIST_JOINT.split(block)
         return len(parts) > 1 and all(self._has(part) and any(map(str.isalpha, part)) for part in parts)
+
+    def _extends_a_block(self, block: str, words: list[str]) -> bool:
+        """As a comparison's row does with one more column, or "Seen before: Tea, Cups" with one more name."""
+        count = len(words)
+        if not all(map(self._has, words)):
+            return False
+        if self._is_known_list(_LIST_JOINT.split(block, maxsplit=1)[-1]):
+            return True
+        if count > 2 * LONGEST_CAPTION:
+            return False
+        spans = ((at, at + width) for width in range(1, count // 2 + 1) for at in range(count - width + 1))
+        return any(self._has(frozenset(words[:start] + words[end:])) for start, end in spans)
 
     def _counts_on(self, words: list[str]) -> bool:
         """As "Page 34" does after "Page 32" and "Page 33"."""

@@ -11,8 +11,9 @@ from crawlerproject.core.policy.shared_notes import Record, SharedNotes
 from crawlerproject.features.junk import evidence
 from crawlerproject.features.junk.address import Address, address_of
 from crawlerproject.features.junk.match import Match
+from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.rules import LearnedRules
-from crawlerproject.features.junk.series import dates_of
+from crawlerproject.features.junk.series import Step
 
 # Barren pages that show whether a family or a parameter breeds.
 _LEAST_PAGES = 20
@@ -21,9 +22,12 @@ _PATIENCE = 4  # times as many after each audit that has refuted the rule
 _RUN, _RUN_OF_A_CHAIN = 4, 300
 # Barren steps in a row, in all the series of a family. It is more than the longest gap that is filled.
 _RUN_OF_STEPS, _RUN_OF_A_TREE = 5000, 200
+_BRANCHING, _WAITING_IN_A_TREE = 1.4, 160
 _GUESS_AFTER = _LEAST_FILTERS = 3
 # A parameter that is handed on through this many families is judged once for the whole host.
 _LEAST_FAMILIES = 3
+# The part that a URL with a query has if no URL with its path was fetched. It may be an item and no view.
+_NEW_PATH = "new path"
 _MOST_TALLIES, _MANY_LINKS = 500, 5
 
 
@@ -57,9 +61,13 @@ def is_tried(family: Record, view: str, names: Set[str], least: int) -> bool:
     return all(evidence.is_enough(parts.get(_name_in(parts, part), {}), least) for part in names)
 
 
-def count_view(family: Record, address: Address, *, is_new: bool) -> None:
-    """A find is put down to the view, and to the parts that are still on trial."""
+def count_view(family: Record, address: Address, *, is_new: bool, has_new_path: bool = False) -> None:
+    """A find is put down to a new path, or else to the view and to the parts that are still on trial."""
     parts, views = family.setdefault("parts", {}), family.setdefault("views", {})
+    if has_new_path:
+        (evidence.count_find if is_new else evidence.count_barren)(parts.setdefault(_NEW_PATH, {}))
+        if is_new:
+            return
     tallies = [parts.setdefault(name, {}) for name in {_name_in(parts, part) for part in address.parts}]
     if is_new:
         tallies = [tally for tally in tallies if not evidence.is_enough(tally, _RUN)]
@@ -70,12 +78,14 @@ def count_view(family: Record, address: Address, *, is_new: bool) -> None:
 
 
 def is_tree(steps: Record) -> bool:
-    """A series is a line, so its steps lead to one more each. Numbers that lead to two are a tree."""
-    return bool(steps.get("children", 0) >= 1.8 * steps.get("run", 0))
+    """A series is a line, so its steps lead to one more each. In a tree, ever more of them wait."""
+    run, children = steps.get("run", 0), steps.get("children", 0)
+    return bool(children >= max(_BRANCHING * run, run + _WAITING_IN_A_TREE))
 
 
-def _steps_name(url: str) -> str:
-    return address_of(url).host + address_of(url).family + " dated" * bool(dates_of(url))
+def _steps_name(step: Step) -> str:
+    address = address_of(step.url)
+    return address.host + address.family + " dated" * step.spot.is_dated
 
 
 def _is_carried(breeding: Record) -> bool:
@@ -94,11 +104,17 @@ class ViewRule:
     barren too, with their `children`. A host's record counts the same for each parameter.
     """
 
-    def __init__(self, state: CrawlState, rules: LearnedRules) -> None:
+    def __init__(self, state: CrawlState, rules: LearnedRules, memory: Memory) -> None:
         self._families = SharedNotes(state, "views:")
         self._parameters = SharedNotes(state, "parameters:")
         self._steps = SharedNotes(state, "steps:")
-        self._rules = rules
+        self._rules, self._memory = rules, memory
+
+    def note_fetched(self, address: Address) -> None:
+        self._memory.add(address.host, [("path", address.segments)])
+
+    def _has_new_path(self, address: Address) -> bool:
+        return bool(address.pairs) and not self._memory.has(address.host, ("path", address.segments))
 
     def is_watched(self, address: Address) -> bool:
         family = self._families.get(address.host + address.family)
@@ -131,10 +147,12 @@ class ViewRule:
             return None
         else:
             rule, breeding = f"filters {parent.family}", self._families.get(parent.host + parent.family)
-        least = least_run(breeding)
+        least, parts = least_run(breeding), address.parts.difference(carried)
+        if self._has_new_path(address):
+            parts.add(_NEW_PATH)
         if (
             least
-            and is_tried(family, address.view, address.parts.difference(carried), least)
+            and is_tried(family, address.view, parts, least)
             and breeding["pages"] >= _LEAST_PAGES * _PATIENCE ** self._rules.refutations(address.host, rule)
         ):
             return Match(
@@ -142,27 +160,27 @@ class ViewRule:
             )
         return Match(rule) if self.is_watched(parent) else None
 
-    def screen_step(self, url: str) -> Match | None:
+    def screen_step(self, step: Step) -> Match | None:
         """For a step of a series that the rule for series lets pass, though it may have misread the URL."""
-        steps, address = self._steps.get(_steps_name(url)), address_of(url)
-        rule, branches = f"empty pages {address.family}", is_tree(steps) and not dates_of(url)
+        steps, address = self._steps.get(_steps_name(step)), address_of(step.url)
+        rule, branches = f"empty pages {address.family}", is_tree(steps) and not step.spot.is_dated
         least = _RUN_OF_A_TREE if branches else _RUN_OF_STEPS
         if not evidence.is_enough(steps, least * _PATIENCE ** self._rules.refutations(address.host, rule)):
             return None
         return Match(rule, f"{steps['run']:,} in a row had nothing new", may_descend=branches)
 
-    def observe_step(self, url: str, *, is_new: bool, children: int) -> None:
-        match = self.screen_step(url) if is_new else None
-        with self._steps.editing(_steps_name(url)) as steps:
+    def observe_step(self, step: Step, *, is_new: bool, children: int) -> None:
+        match = self.screen_step(step) if is_new else None
+        with self._steps.editing(_steps_name(step)) as steps:
             (evidence.count_find if is_new else evidence.count_barren)(steps)
             steps["children"] = 0 if is_new else steps.get("children", 0) + children
         if match:
-            self._rules.withdraw(address_of(url).host, match.rule)
+            self._rules.withdraw(address_of(step.url).host, match.rule)
 
     def observe(self, address: Address, parent: Address, *, is_new: bool, children: int) -> None:
         match = self.screen(address, parent) if is_new else None
         with self._families.editing(address.host + address.family) as family:
-            count_view(family, address, is_new=is_new)
+            count_view(family, address, is_new=is_new, has_new_path=self._has_new_path(address))
             if not is_new:
                 count_children(family, children)
         if match and match.evidence:

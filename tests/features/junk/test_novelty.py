@@ -157,3 +157,15 @@ def test_a_file_is_new_unless_another_has_its_bytes():
     novelty = Novelty(HOST, Memory(), Rows())
     novelty.remember(file("/a", b"one"))
     assert novelty.judge(file("/b", b"two")) and not novelty.judge(file("/c", b"one"))
+
+
+def test_a_paragraph_that_changes_in_one_part_of_a_site_is_text_in_another():
+    def quote_page(path, quote):
+        return page(path, f"<h1>Daily</h1><p>{quote}</p><footer>Kept by us</footer>")
+
+    volatility, story = Volatility(), quote_page("/story/7", "The mill burned down in May")
+    volatility.learn(quote_page("/quote", "Haste makes waste"), quote_page("/quote", "Look before you leap"))
+    assert volatility.steady(quote_page("/quote?a=1", "Better late than never"), 1) == ""
+    assert volatility.steady(story, 1) == "The mill burned down in May"
+    volatility.learn(quote_page("/shop", "Still waters run deep"), quote_page("/shop", "Time will tell"))
+    assert volatility.steady(story, 1) == ""

@@ -23,6 +23,8 @@ SITE = "http://site.test:2026"
         ("/e/x,day_20260304.html", (2026, 3, 4), "day"),
         ("/e/2026%E5%B9%B43%E6%9C%88", (2026, 3, 15), "month"),
         ("/e?month=2026-03&room=2", (2026, 3, 15), "month"),
+        ("/room/7?cal_m=3&cal_y=2026", (2026, 3, 15), "month"),
+        ("/e?calYear=2026&calMonth=3", (2026, 3, 15), "month"),
         ("/e?y=2026&mois=3", (2026, 3, 15), "month"),
         ("/e/2026/march/4", (2026, 7, 1), "year"),
         ("/e/vuosi-2026/kk-kes%C3%A4kuu/", (2026, 7, 1), "year"),

@@ -1,0 +1,77 @@
+"""What is learned in one part of a site holds there, and costs another part nothing."""
+
+import hashlib
+from datetime import date
+from urllib.parse import parse_qsl
+
+import pytest
+
+from tests.support.dynamic_sites import prose
+from tests.support.generated_sites.simulation import Simulation
+
+POSTS = range(30)
+
+
+def key(*seed):
+    return hashlib.sha256(repr(seed).encode()).hexdigest()[:32]
+
+
+def links(*urls):
+    return "".join(f'<a href="{url}">Go</a>' for url in urls)
+
+
+@pytest.mark.parametrize("has_index", [True, False])
+def test_a_script_that_chooses_its_page_by_the_name_of_a_session_keeps_its_pages(tmp_path, has_index):
+    stories = [f"/story.php?sid={key(number)}" for number in range(20)]
+
+    def reply(path, tick):
+        home, plain = f"/?sid={key('session', tick)}", path.partition("?")[0]
+        if plain == "/":
+            return links(home, *(f"/post/{number}{home[1:]}" for number in POSTS))
+        if path in stories:
+            return f"<p>{prose(path)}</p>" + links(*stories[stories.index(path) + 1 :][:1])
+        onward = {"/post/29": ["/old"], "/old": stories if has_index else stories[:1]}.get(plain, [])
+        return f"<p>{prose(plain)}</p>" + links(home, *onward)
+
+    crawl = Simulation(reply, tmp_path, 300).run()
+    assert crawl.has_ended and set(stories) <= crawl.bodies.keys()
+    assert "junk: parameter sid" in crawl.skipped.values()
+
+
+def test_a_link_for_another_picture_with_a_random_number_ends(tmp_path):
+    def reply(path, tick):
+        plain = path.partition("?")[0]
+        if plain == "/":
+            return links(*(f"/post/{number}" for number in POSTS))
+        again = f"{plain}?r={int(key(tick), 16) % 10**8}"
+        return f'<p>{prose(plain)}</p><img src="/riddle?id={key(tick)}">' * (plain != "/riddle") + links(
+            again
+        )
+
+    assert Simulation(reply, tmp_path, 600).run().has_ended
+
+
+def calendars(top, events=()):
+    """Each post has a calendar at its side, and so has the home page if `top`."""
+
+    def reply(path, tick):
+        plain, _, query = path.partition("?")
+        given = dict(parse_qsl(query))
+        month = 12 * int(given.get("cal_y", 2026)) + int(given.get("cal_m", 6)) - 1
+        arrows = (f"{plain}?cal_m={one % 12 + 1}&cal_y={one // 12}" for one in (month - 1, month + 1))
+        side = f"<h2>{date(month // 12, month % 12 + 1, 1):%B %Y}</h2>{links(*arrows)}"
+        if plain == "/":
+            return links(*(f"/post/{number}" for number in range(12))) + side * top
+        return f"<p>{prose(plain)}</p>{side}" + f"<p>{prose(path)}" * (path in events)
+
+    return reply
+
+
+def test_a_calendar_at_the_side_of_every_page_is_walked_once(tmp_path):
+    crawl = Simulation(calendars(top=True), tmp_path, 400).run()
+    assert crawl.has_ended and "junk: calendar *?cal_m=#&cal_y=#" in crawl.skipped.values()
+
+
+def test_the_calendar_of_each_item_is_walked_where_the_page_above_has_none(tmp_path):
+    events = {"/post/11?cal_m=2&cal_y=2028", "/post/7?cal_m=1&cal_y=2025"}
+    assert events <= Simulation(calendars(False, events), tmp_path, 700).run().bodies.keys()
