@@ -185,6 +185,7 @@ class JunkLearner:
         novelty.remember(page)
         self._logins.observe(served, parent_url, is_new=bool(news))
         self._sessions.observe(served, parent_url, news, novelty.volatility)
+        await self._sessions.probe_kept_values(served.url, probe)
         if novelty.has_queries and not address_of(served.url).pairs:
             self._sessions.note_plain(served, novelty.volatility)
         self._views.notice_filters(address, news.offspring)

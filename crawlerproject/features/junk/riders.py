@@ -14,6 +14,11 @@ def places_of_sessions(address: Address) -> dict[str, str]:
     return {name: value for name, value in address.places if name[:1] != "/" or has_id(value)}
 
 
+def commonest_value(links: Iterable[str], name: str) -> str | None:
+    values = Counter(filter(None, (places_of_sessions(address_of(url)).get(name) for url in links)))
+    return max(values, key=values.__getitem__, default=None)
+
+
 class Riders:
     """The values that some page has put into most of its links with that place."""
 

@@ -1,5 +1,6 @@
 """Session ids, counters and ways back: a part of the URL that changes nothing, and gets ever new values."""
 
+import zlib
 from functools import lru_cache
 from urllib.parse import quote, unquote_plus
 
@@ -13,10 +14,11 @@ from crawlerproject.core.utils.recent import Recent
 from crawlerproject.crawling.page_words import holds_address
 from crawlerproject.features.junk import evidence
 from crawlerproject.features.junk.address import Address, address_of, has_id
+from crawlerproject.features.junk.looks import Probe
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.news import News
 from crawlerproject.features.junk.page import Page
-from crawlerproject.features.junk.riders import Riders, places_of_sessions
+from crawlerproject.features.junk.riders import Riders, commonest_value, places_of_sessions
 from crawlerproject.features.junk.rules import LearnedRules
 from crawlerproject.features.junk.volatility import Volatility
 
@@ -39,7 +41,12 @@ def content_of(page: Page, volatility: Volatility) -> int:
 def is_proven(tally: Record) -> bool:
     has_spread = len(tally.get("pages", ())) >= _LEAST_PAGES and tally.get("breeders", 0) >= _LEAST_BREEDERS
     least = _LEAST_COPIES + _COPIES_PER_DIFFERENCE * tally.get("differences", 0)
-    return has_spread and evidence.is_enough(tally, least)
+    return has_spread and evidence.is_enough(tally, least) and not _may_be_snapshots(tally)
+
+
+def _may_be_snapshots(tally: Record) -> bool:
+    """Pages keep a version's hash in their links as they do a session, but no version is made up on request."""
+    return 2 * tally.get("kept", 0) > tally.get("barren", 0) and not tally.get("is_made_up")
 
 
 class SessionRule:
@@ -103,6 +110,24 @@ class SessionRule:
                 with self._hosts.editing(address.host) as record:
                     record[name]["breeders"] = record[name].get("breeders", 0) + 1
 
+    async def probe_kept_values(self, url: str, probe: Probe) -> None:
+        """Ask for a page without its value now and then, to see whether the site hands out another each time."""
+        address = address_of(url)
+        for name, value in places_of_sessions(address).items():
+            tally = self._hosts.get(address.host).get(name, {})
+            if not (tally.get("breeders") and _may_be_snapshots(tally)) or tally["kept"] < tally.get(
+                "due", 0
+            ):
+                continue
+            with self._hosts.editing(address.host) as record:
+                record[name]["due"] = 2 * tally["kept"]
+            bare = url.replace(f"/{value}", "") if name[:1] == "/" else _without_session(url, name, "")
+            page = await probe(bare)
+            if page and (issued := commonest_value(page.links, name)):
+                with self._hosts.editing(address.host) as record:
+                    digest = zlib.crc32(issued.encode(errors="replace"))
+                    record[name]["is_made_up"] = record[name].setdefault("issued", digest) != digest
+
     def _compare(
         self,
         page: Page,
@@ -124,7 +149,7 @@ class SessionRule:
             if first_value == value:
                 is_plain = self._plain_contents.get(hash(address.without(name))) == content
                 if is_plain and parent_url and _is_way_back(value, parent_url):
-                    self._count_copy(address, name, content, is_breeder=True)
+                    self._count_copy(address, name, content, is_breeder=True, is_kept=False)
                 continue
             # The first may date from before a clock was known to be one.
             self._first[rest] = self._first[rest][0], first_value, content
@@ -137,7 +162,8 @@ class SessionRule:
                 may_spread = name in volatility.places or any(
                     name in places_of_sessions(address_of(url)) for url in page.links
                 )
-                self._count_copy(address, name, content, is_fresh and may_spread)
+                is_kept = name not in volatility.places and commonest_value(page.links, name) == value
+                self._count_copy(address, name, content, is_breeder=is_fresh and may_spread, is_kept=is_kept)
                 self._values[copied] = None
 
     def _is_known_without(self, name: str, url: str) -> bool:
@@ -184,7 +210,9 @@ class SessionRule:
             if was_proven:
                 self._rules.withdraw(host, _rule(name))
 
-    def _count_copy(self, address: Address, name: str, content: int, is_breeder: bool) -> None:
+    def _count_copy(
+        self, address: Address, name: str, content: int, *, is_breeder: bool, is_kept: bool
+    ) -> None:
         known = self._hosts.get(address.host)
         if name in known or len(known) < _MOST_NAMES:
             self._state.put_note(_copy_note(name, address), "1")
@@ -194,6 +222,7 @@ class SessionRule:
                 tally.setdefault("differences", self._differences.get((address.host, name), 0))
                 tally.setdefault("value", dict(address.places)[name])
                 tally["breeders"] = tally.get("breeders", 0) + is_breeder
+                tally["kept"] = tally.get("kept", 0) + is_kept
 
     def _hands_on(self, page: Page, name: str) -> bool:
         """Whether it links to another page with a new value. A calendar's new dates lead only to itself."""

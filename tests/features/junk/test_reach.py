@@ -75,3 +75,27 @@ def test_a_calendar_at_the_side_of_every_page_is_walked_once(tmp_path):
 def test_the_calendar_of_each_item_is_walked_where_the_page_above_has_none(tmp_path):
     events = {"/post/11?cal_m=2&cal_y=2028", "/post/7?cal_m=1&cal_y=2025"}
     assert events <= Simulation(calendars(False, events), tmp_path, 700).run().bodies.keys()
+
+
+@pytest.mark.parametrize("form", ["/doc/{page}?v={version}", "/{version}/doc/{page}"])
+def test_snapshots_under_hashes_are_no_sessions_although_nearly_all_their_pages_are_alike(tmp_path, form):
+    pages = {
+        form.format(page=page, version=key(version)): (version, page)
+        for version in range(7)
+        for page in POSTS
+    }
+    urls = {place: url for url, place in pages.items()}
+
+    def reply(path, tick):
+        if path == "/":
+            return links(urls[0, 0])
+        if path not in pages:
+            return "<p>Unknown"
+        version, page = pages[path]
+        onward = [urls[version, other] for other in (POSTS if page == 0 else range(3))]
+        older = [urls[version + 1, 0]] if page == 29 and version < 6 else []
+        return (
+            f"<p>{prose(page)}</p>" + "<p>Withdrawn" * ((version, page) == (6, 17)) + links(*onward, *older)
+        )
+
+    assert pages.keys() <= Simulation(reply, tmp_path, 500).run().bodies.keys()
