@@ -3,10 +3,8 @@
 A page with nothing new is *barren*. Only its links are ever skipped, and copies of a page that is saved.
 """
 
-import json
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from crawlerproject.core.frontier.contracts import Frontier
 from crawlerproject.core.model.entry import Entry, State
@@ -15,12 +13,11 @@ from crawlerproject.core.model.page import ParsedPage
 from crawlerproject.core.model.reasons import Reason, code_of
 from crawlerproject.core.policy.live_config import LiveConfig
 from crawlerproject.core.policy.shared_notes import SharedNotes
-from crawlerproject.core.urls.normal import split_url
-from crawlerproject.core.urls.traps import repeated_part
 from crawlerproject.core.utils.recent import Recent
-from crawlerproject.features.junk.address import Address, address_of
+from crawlerproject.features.junk.address import address_of
+from crawlerproject.features.junk.barren import Barren, BarrenPages
+from crawlerproject.features.junk.breeding import Breeding
 from crawlerproject.features.junk.controls import Controls
-from crawlerproject.features.junk.endless import EndlessRule, own_step
 from crawlerproject.features.junk.logins import LoginRule
 from crawlerproject.features.junk.looks import Probe, Prober
 from crawlerproject.features.junk.match import Match
@@ -30,25 +27,12 @@ from crawlerproject.features.junk.novelty import Novelty
 from crawlerproject.features.junk.page import Page, hyperlinks
 from crawlerproject.features.junk.rows import Rows
 from crawlerproject.features.junk.rules import AUDITED, VOUCHED, LearnedRules
-from crawlerproject.features.junk.series import Spot, Step, dates_of, is_size, step_in
+from crawlerproject.features.junk.series import dates_of
 from crawlerproject.features.junk.sessions import SessionRule
-from crawlerproject.features.junk.side_calendars import SideCalendarRule
 from crawlerproject.features.junk.skimming import Streaks
-from crawlerproject.features.junk.views import ViewRule
 
 # These have the menus' pages, to which other pages hand on their parameters.
 _EARLY_PAGES = 200
-_MOST_LINKS_OF_AN_ITEM = 4
-
-
-class _Barren(NamedTuple):
-    """What is noted of a barren page."""
-
-    spot: Spot | None
-    has_size: bool  # the number in its URL is no position, so its links are no steps
-    is_item: bool  # a page with content links to it, and it has few links of its own
-    is_view: bool = False  # it shows known rows again, or is a further filter of a page that does
-    is_off_axis: bool = False  # it turned off one numbered series along another, as on a map
 
 
 class JunkLearner:
@@ -56,15 +40,12 @@ class JunkLearner:
 
     def __init__(self, config: LiveConfig, frontier: Frontier) -> None:
         self.rules = LearnedRules(config, frontier)
-        self._logins = LoginRule(frontier.state, self.rules)
-        self._config = config
-        self._state, self._inspector = frontier.state, frontier.inspector
+        self._config, self._inspector = config, frontier.inspector
         self._memory, self._rows = Memory(), Rows()
+        self._barren = BarrenPages(config, frontier.state)
+        self._breeding = Breeding(frontier.state, self.rules, self._memory)
         self._sessions = SessionRule(config, frontier, self.rules)
-        self._views = ViewRule(frontier.state, self.rules, self._memory)
-        self._endless = EndlessRule(frontier.state, self.rules)
-        self._side_calendars = SideCalendarRule(frontier.state, self.rules)
-        self._hosts = SharedNotes(frontier.state, "barren_host:")
+        self._logins = LoginRule(frontier.state, self.rules)
         self._volatile = SharedNotes(frontier.state, "volatile:")
         self._novelties: Recent[str, Novelty] = Recent(200)
         self._controls, self._streaks = Controls(), Streaks()
@@ -76,47 +57,18 @@ class JunkLearner:
         if match and (match.evidence or can_wait):
             return match
         # Last, because a URL that passes here stands for its page under every other session.
-        match = self._logins.screen(entry.url, entry.parent_url) or self._sessions.screen(entry)
+        match = self._logins.screen(entry.url) or self._sessions.screen(entry)
         is_let_through = match and (
             self.rules.is_kept(match.rule) or self.rules.pass_of(entry.key) == AUDITED
         )
         return None if is_let_through else match
 
     def _screen_offspring(self, entry: Entry) -> Match | None:
-        if entry.parent_url is None or not ("?" in entry.url or self._hosts.get(entry.host)):
+        if entry.parent_url is None or not ("?" in entry.url or self._barren.any_on(entry.host)):
             return None
         url, parent_url = self._plain_url(entry.url), self._plain_url(entry.parent_url)
-        address, parent = address_of(url), address_of(parent_url)
-        source, waits = self._barren(entry.parent_url), self._views.is_filtered(address, parent)
-        if source is None:
-            return Match("") if waits else None
-        step, _ = self._step_to(url, parent_url, source)
-        moves_along = self._endless.moves_along(parent_url, step)
-        match = self._loop(url, parent) or self._endless.screen(step, None if moves_along else source.spot)
-        if not (match and match.evidence):
-            if step and moves_along:
-                match = _surest(self._views.screen_step(step), self._side_calendars.screen(step), match)
-            else:
-                match = self._views.screen(address, parent, is_item=source.is_item) or match
-                match = match or (Match("") if waits else None)
+        match = self._breeding.screen(url, parent_url, self._barren.get(entry.parent_url))
         return None if not match or self.rules.is_kept(match.rule) or self.rules.pass_of(entry.key) else match
-
-    def _loop(self, url: str, parent: Address) -> Match | None:
-        """A relative link on a page that every path leads to makes such URLs."""
-        rule = f"repeats {parent.family}"
-        if repeated_part(split_url(url)) is None or self.rules.refutations(parent.host, rule):
-            return None
-        return Match(
-            rule, "a part of the URL repeats, and the page before it had nothing new", may_descend=True
-        )
-
-    def _step_to(self, url: str, parent_url: str, source: _Barren | None) -> tuple[Step | None, bool]:
-        """The link as a step, and whether it is off the axis. On a map, each row would be another series."""
-        step = None if source and source.has_size else self._endless.step_of(parent_url, url)
-        if step is None or source is None or step.spot.is_dated or self._endless.is_known(step):
-            return step, False
-        turns = source.spot and not source.spot.is_dated and source.spot.view != step.spot.view
-        return (None, True) if turns or source.is_off_axis else (step, False)
 
     def is_compared(self, url: str) -> bool:
         """A path with a name of its own and no number cannot be one of endless many. Most pages are such."""
@@ -137,21 +89,26 @@ class JunkLearner:
         self._sessions.note_plain(page, novelty.volatility)
 
     def is_offspring(self, parent_url: str | None) -> bool:
-        return self._barren(parent_url) is not None
+        return self._barren.get(parent_url) is not None
 
     def skim(self, page: Page, parent_url: str | None) -> bool:
         """Take a page in without judging it, if it is plainly new and no rule is at stake. False if not."""
         address = address_of(page.url)
         if not self._streaks.may_skim(address) or self.is_offspring(parent_url):
             return False
-        step, novelty = self._endless.step_of(parent_url or page.url, page.url), self._novelty(address.host)
-        if self._sessions.is_watching(address.host) or self._endless.may_be_endless(step and step.spot):
+        step, novelty = (
+            self._breeding.endless.step_of(parent_url or page.url, page.url),
+            self._novelty(address.host),
+        )
+        if self._sessions.is_watching(address.host) or self._breeding.endless.may_be_endless(
+            step and step.spot
+        ):
             return False
         if not novelty.skim(page):
             return False
         self._streaks.count(address, has_new_text=True)
         self.rules.count_page(address.host, is_new=True)
-        self._mark(page.url, None)
+        self._barren.mark(page.url, None)
         return True
 
     async def observe(self, page: Page, parent_url: str | None, probe: Probe) -> None:
@@ -162,7 +119,7 @@ class JunkLearner:
             return found and found.with_urls(self._plain_url)
 
         served = page.with_urls(self._config.url_keys.without_dropped)
-        page, source = served.with_urls(self._sessions.plain), self._barren(parent_url)
+        page, source = served.with_urls(self._sessions.plain), self._barren.get(parent_url)
         address, plain_parent = address_of(page.url), self._plain_url(parent_url or page.url)
         page = page._replace(
             echo=self._captions.get(parent_url or "", frozenset()),
@@ -173,7 +130,9 @@ class JunkLearner:
         novelty.volatility.places.update(self._sessions.proven_places(address.host))
         news = novelty.judge(page)
         is_audited = self._is_audited(served.url)
-        is_on_trial = source is not None and self._views.is_watched(address_of(parent_url or page.url))
+        is_on_trial = source is not None and self._breeding.views.is_watched(
+            address_of(parent_url or page.url)
+        )
         if await self._may_find_volatility(
             page, served.url, news, plain_probe, is_on_trial=is_on_trial, is_audited=is_audited
         ):
@@ -188,33 +147,38 @@ class JunkLearner:
         await self._sessions.probe_kept_values(served.url, probe)
         if novelty.has_queries and not address_of(served.url).pairs:
             self._sessions.note_plain(served, novelty.volatility)
-        self._views.notice_filters(address, news.offspring)
-        barren = await self._follow_breeding(page, plain_parent, source, news, plain_probe)
+        prober = Prober(plain_probe, partial(self._measure, plain_probe), novelty)
+        barren = await self._breeding.observe(page, plain_parent, source, news, prober)
         self.rules.count_page(address.host, is_new=not barren)
+        if is_audited:
+            self.rules.count_compared(served.url)
         if news and not barren:
             if is_audited:
                 self.rules.count_find(served.url)
             elif source and parent_url and not is_view and self._is_audited(parent_url):
                 self.rules.count_find(parent_url)  # it was the way to this page
         # Along an endless series, probes have looked further than a descent would.
-        elif is_audited and not (barren and self._endless.is_endless(barren.spot)):
+        elif is_audited and not (barren and self._breeding.endless.is_endless(barren.spot)):
             unknown = set(news.offspring)
             links = [url for url in served.links if self._sessions.plain(url) in unknown]
             self.rules.count_barren(served.url, links, is_view=is_view)
         if barren and barren.spot:
             self._captions[served.url] = novelty.caption_of(page)
-        self._mark(served.url, barren._replace(is_view=is_view) if barren and page.links else None)
+        if barren:
+            is_item = barren.is_item and (source is None or self._pass_of(page.url) == VOUCHED)
+            barren = barren._replace(is_view=is_view, is_item=is_item)
+        self._barren.mark(served.url, barren if page.links else None)
 
     def note_fetched(self, url: str, page: ParsedPage | None) -> None:
         """For each response with links, once it has been observed or passed over."""
-        self._views.note_fetched(address_of(self._plain_url(url)))
+        self._breeding.views.note_fetched(address_of(self._plain_url(url)))
         if page and not page.has_password_field:
             self._logins.note_open_page(url)
 
     def vouch_for(self, page_url: str, links: Sequence[Link]) -> None:
         """If this page has content, its links are fetched even if a barren page was first to find them."""
         host = address_of(page_url).host
-        if not self._hosts.get(host) or self._barren(page_url):
+        if not self._barren.any_on(host) or self._barren.get(page_url):
             return
         fresh = [url for url in hyperlinks(links) if not self._memory.has(host, ("vouched", url))]
         self._memory.add(host, (("vouched", url) for url in fresh))
@@ -224,55 +188,7 @@ class JunkLearner:
             if (is_skipped or row.state == State.QUEUED) and self.is_offspring(entry.parent_url):
                 self.rules.let_through(entry, self.rules.pass_of(entry.key) or VOUCHED)
 
-    async def _follow_breeding(
-        self, page: Page, parent_url: str, source: _Barren | None, news: News, probe: Probe
-    ) -> _Barren | None:
-        """Count the page towards the rules for series and views. None if it has content."""
-        address, is_barren = address_of(page.url), not news
-        has_size = is_barren and bool(address.pairs) and is_size(page.url, _alike(page))
-        step, is_off_axis = (None, False) if has_size else self._step_to(page.url, parent_url, source)
-        step = None if has_size or is_off_axis else own_step(page, step, source and source.spot)
-        prober = Prober(probe, partial(self._measure, probe), self._novelty(address.host))
-        if (
-            news.has_own_value
-            and source
-            and source.spot
-            and self._endless.looks_empty(page, source.spot, prober)
-        ):
-            news.has_own_value, is_barren = False, True
-        if step is not None and page.blocks and not page.is_data:
-            entered_from = None if source else (step_in(step, parent_url) or step).spot.position
-            is_barren = await self._endless.observe(page, step, news, prober, entered_from=entered_from)
-            self._side_calendars.observe(
-                step, is_new=bool(news) and not is_barren, is_endless=self._endless.is_endless(step.spot)
-            )
-        if source and source.spot:
-            self._endless.observe_detail(step, source.spot, is_new=not is_barren)
-        if source:
-            marked = _Barren(step and step.spot, has_size, is_item=False, is_off_axis=is_off_axis)
-            self._count_children(page, parent_url, step, marked, news.offspring, is_new=not is_barren)
-        if not is_barren:
-            return None
-        is_item = len(news.offspring) <= _MOST_LINKS_OF_AN_ITEM and (
-            source is None or self.rules.pass_of(self._config.url_keys.key(page.url)) == VOUCHED
-        )
-        return _Barren(step and step.spot, has_size, is_item, is_off_axis=is_off_axis)
-
-    def _count_children(
-        self, page: Page, parent_url: str, step: Step | None, own: _Barren, links: list[str], *, is_new: bool
-    ) -> None:
-        """A step's children are further steps, and a view's are the other unknown links."""
-        address = address_of(page.url)
-        steps = sum(
-            self._endless.moves_along(page.url, self._step_to(url, page.url, own)[0]) for url in links
-        )
-        if step and self._endless.moves_along(parent_url, step):
-            self._views.observe_step(step, is_new=is_new, children=steps)
-        else:
-            children = max(len(links) - steps, 2 * own.has_size)  # sizes are never a list with a gap
-            self._views.observe(address, address_of(parent_url), is_new=is_new, children=children)
-
-    def _has_only_a_stamp(self, page: Page, parent_url: str, source: _Barren | None, news: News) -> bool:
+    def _has_only_a_stamp(self, page: Page, parent_url: str, source: Barren | None, news: News) -> bool:
         """Such as the date of a step whose URL cannot be read, or the id that a list gives to one mix."""
         address, parent = address_of(page.url), address_of(parent_url)
         if address.family != parent.family:
@@ -282,7 +198,9 @@ class JunkLearner:
         novelty = self._novelty(address.host)
         if not is_readable and novelty.has_only_another_date(page, news):
             return True
-        is_mix = news.is_slight and len(address.pairs) > 1 and self._views.is_filtered(address, parent)
+        is_mix = (
+            news.is_slight and len(address.pairs) > 1 and self._breeding.views.is_filtered(address, parent)
+        )
         if not (is_mix and novelty.has_only_ids(page, news)):
             return False
         return (source is not None and source.is_view) or novelty.is_view(page)
@@ -305,8 +223,10 @@ class JunkLearner:
         return await control.doubt(page, news, measure, is_at_stake=is_at_stake)
 
     def _is_audited(self, url: str) -> bool:
-        has_rules = self._hosts.get(address_of(url).host)
-        return bool(has_rules) and self.rules.pass_of(self._config.url_keys.key(url)) == AUDITED
+        return ("?" in url or self._barren.any_on(address_of(url).host)) and self._pass_of(url) == AUDITED
+
+    def _pass_of(self, url: str) -> str | None:
+        return self.rules.pass_of(self._config.url_keys.key(url))
 
     async def _measure(self, probe: Probe, earlier: Page) -> bool:
         """Fetch a page again. Returns whether that showed anything volatile that was not known."""
@@ -325,34 +245,6 @@ class JunkLearner:
         novelty.remember(again._replace(links={}, embeds=[]))
         return True
 
-    def _mark(self, url: str, barren: _Barren | None) -> None:
-        name, host = f"barren:{self._config.url_keys.key(url)}", address_of(url).host
-        if barren is not None:
-            self._state.put_note(name, json.dumps(barren))
-            if not self._hosts.get(host):
-                with self._hosts.editing(host) as record:
-                    record["has_barren_pages"] = True
-        elif self._config.stored.generation and self._state.note(name):
-            self._state.put_note(name, "")
-
-    def _barren(self, url: str | None) -> _Barren | None:
-        if url is None or not self._hosts.get(address_of(url).host):
-            return None
-        if not (note := self._state.note(f"barren:{self._config.url_keys.key(url)}")):
-            return None
-        spot, *flags = json.loads(note)
-        return _Barren(spot and Spot(*spot), *flags)
-
     def _novelty(self, host: str) -> Novelty:
         novelty = self._novelties[host] = self._novelties.get(host) or Novelty(host, self._memory, self._rows)
         return novelty
-
-
-def _surest(*matches: Match | None) -> Match | None:
-    return max(filter(None, matches), key=lambda match: match.evidence is not None, default=None)
-
-
-def _alike(page: Page) -> list[str]:
-    """A quick choice of the links that may differ from the page's own URL in just one value."""
-    start = page.url.partition("=")[0]
-    return [url for url in page.links if url.startswith(start) and abs(len(url) - len(page.url)) <= 2]

@@ -5,7 +5,7 @@ A page's comments can have such a URL too, and nearly all be empty. So only a re
 
 from crawlerproject.core.frontier.contracts import CrawlState
 from crawlerproject.core.policy.shared_notes import SharedNotes
-from crawlerproject.core.urls.normal import split_url
+from crawlerproject.core.urls.normal import origin_of, split_url
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.crawling.page_words import holds_address
 from crawlerproject.features.junk import evidence
@@ -30,16 +30,17 @@ class LoginRule:
         """For a page with no password field. Where all have a login box, the field says nothing."""
         self._open_pages[hash(url)] = None
 
-    def screen(self, url: str, parent_url: str | None) -> Match | None:
+    def screen(self, url: str) -> Match | None:
+        """Whichever page links to it, since the forms for logging in and signing up hand a way back on."""
         tallies = self._hosts.get(split_url(url).host) if "?" in url else None
-        if not tallies or not (rule := _rule(url, parent_url)):
+        if not tallies or not (rule := _rule(url)):
             return None
         if not evidence.is_enough(tally := tallies.get(rule, {}), _LEAST_COPIES):
             return None
         return Match(rule, f"it asked for a password in the same words under {tally['run']:,} ways back")
 
     def observe(self, page: Page, parent_url: str | None, *, is_new: bool) -> None:
-        if not (rule := _rule(page.url, parent_url)):
+        if not (rule := _rule(page.url)):
             return
         tallies = self._hosts.get(host := split_url(page.url).host)
         if is_new or not page.has_password_field:
@@ -47,16 +48,20 @@ class LoginRule:
                 with self._hosts.editing(host) as record:
                     evidence.count_find(record.setdefault(rule, {}))
                 self._rules.withdraw(host, rule)
-        elif hash(parent_url) in self._open_pages and (rule in tallies or len(tallies) < _MOST_LOGIN_PAGES):
+        elif self._leads_back(page.url, parent_url) and (rule in tallies or len(tallies) < _MOST_LOGIN_PAGES):
             with self._hosts.editing(host) as record:
                 evidence.count_barren(record.setdefault(rule, {}))
 
+    def _leads_back(self, url: str, parent_url: str | None) -> bool:
+        if parent_url is None or hash(parent_url) not in self._open_pages:
+            return False
+        return any(holds_address(value, parent_url) for _, value in address_of(url).pairs)
 
-def _rule(url: str, parent_url: str | None) -> str | None:
-    """The URL with its way back left open. None if it has none."""
-    pairs = address_of(url).pairs
-    ways_back = [name for name, value in pairs if parent_url and holds_address(value, parent_url)]
-    if not ways_back:
+
+def _rule(url: str) -> str | None:
+    """The URL with the addresses in its query left open. None if it has none."""
+    pairs, starts = address_of(url).pairs, ("/", origin_of(url))
+    if not any(value.startswith(starts) for _, value in pairs):
         return None
-    query = "&".join(f"{name}={'*' if name in ways_back else value}" for name, value in pairs)
+    query = "&".join(f"{name}={'*' if value.startswith(starts) else value}" for name, value in pairs)
     return f"login page {split_url(url).path}?{query}"

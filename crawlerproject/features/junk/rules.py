@@ -66,6 +66,8 @@ class Sampler:
 
 def audit_result(samples: int) -> str:
     """No find in n samples means, with 95% confidence, a share of under 3/n."""
+    if not samples:
+        return "no sample could be compared"
     found = f"nothing new in {counted(samples, 'random sample')}"
     return f"{found}, so under {-(-300 // samples)}% can have any" if samples >= _LEAST_SAMPLES else found
 
@@ -118,6 +120,12 @@ class LearnedRules:
     def refutations(self, host: str, rule: str) -> int:
         """How often an audit has shown that the rule came too early."""
         return int(self._records.get(self._name(host, rule)).get("refutations", 0))
+
+    def count_compared(self, url: str) -> None:
+        """A sample that failed, or that could not be compared, shows nothing."""
+        if (place := self._place_in_audit(url)) and place.depth == 0:
+            with self._records.editing(place.name) as record:
+                record["compared"] = record.get("compared", 0) + 1
 
     def count_find(self, url: str) -> None:
         """For a page of an audit that has content, or leads to some."""
@@ -172,11 +180,12 @@ class LearnedRules:
                 self._frontier.queue.requeue(State.DECLINED, [Reason.JUNK.because(rule)])
                 with self._records.editing(name) as record:
                     record.pop("may_have_stragglers", None)
-            if "evidence" not in record or record.get("is_done") or self.is_kept(rule):
+            if "evidence" not in record or self.is_kept(rule):
                 continue
+            # Also after its audit, since a sample that failed may be tried again.
             if _is_refuted(record):
                 self.withdraw(host, rule)
-            else:
+            elif not record.get("is_done"):
                 with self._records.editing(name) as record:
                     self._advance(name, record, rule, record.get("skipped", 0) / max(skipped[host], 1))
 
@@ -199,11 +208,10 @@ class LearnedRules:
                 state.put_note(f"audited:{entry.key}", json.dumps(_Place(name, record.get("withdrawals", 0))))
                 self.let_through(entry, AUDITED)
             return
-        states = Counter(row.state for row in rows)
-        if any(state <= State.CLAIMED for state in states):
+        if any(row.state <= State.CLAIMED for row in rows):
             return  # another worker has just drawn them
         record["is_done"] = True
-        result = audit_result(states[State.DONE] + states[State.FAILED]) if rows else None
+        result = audit_result(min(record.get("compared", 0), len(rows))) if rows else None
         put_evidence(state, rule, "; ".join(filter(None, (record["evidence"], result))))
 
     def _sampler(self, candidates: str) -> Sampler:

@@ -45,7 +45,7 @@ def is_proven(tally: Record) -> bool:
 
 
 def _may_be_snapshots(tally: Record) -> bool:
-    """Pages keep a version's hash in their links as they do a session, but no version is made up on request."""
+    """Pages keep a version's hash in their links as they do a session, but none is made up on request."""
     return 2 * tally.get("kept", 0) > tally.get("barren", 0) and not tally.get("is_made_up")
 
 
@@ -111,7 +111,7 @@ class SessionRule:
                     record[name]["breeders"] = record[name].get("breeders", 0) + 1
 
     async def probe_kept_values(self, url: str, probe: Probe) -> None:
-        """Ask for a page without its value now and then, to see whether the site hands out another each time."""
+        """Now and then, ask for a page without its value, to see whether the site hands out another."""
         address = address_of(url)
         for name, value in places_of_sessions(address).items():
             tally = self._hosts.get(address.host).get(name, {})

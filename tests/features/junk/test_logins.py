@@ -1,11 +1,15 @@
 """A login page is not fetched under every way back. Other pages that are given one are."""
 
+import itertools
+import re
 from urllib.parse import quote
 
 import pytest
 
+from crawlerproject.features.junk import rules
 from tests.support.dynamic_sites import prose
 from tests.support.generated_sites.simulation import Simulation
+from tests.support.site import Reply
 
 ITEMS = range(120)
 LOGIN = '<form method="post">Name <input name="u"> Password <input type="password"></form>'
@@ -16,7 +20,8 @@ def crawl(folder, second_page, side=""):
         top = f'{side}<a href="/x?to={quote(path)}">Go</a>' * (path.count("x") < 3)
         if path == "/":
             return top + "".join(f'<a href="/n/{number}">Note {number}</a>' for number in ITEMS)
-        return top + (second_page(path) if path.startswith("/x") else f"<p>{prose(path)}")
+        page = second_page(path) if path.startswith("/x") else f"<p>{prose(path)}"
+        return top + page if isinstance(page, str) else page
 
     return Simulation(reply, folder, 2000).run()
 
@@ -40,3 +45,11 @@ def test_a_gate_that_some_pages_lack_is_withdrawn_by_the_audit(tmp_path):
     public = {f"/x?to=/n/{number}" for number in ITEMS[60::2]}
     simulation = crawl(tmp_path, lambda path: f"<p>{prose(path)}" if path in public else LOGIN)
     assert public <= simulation.bodies.keys()
+
+
+def test_a_sample_that_fails_is_no_evidence(tmp_path, monkeypatch):
+    told, served = [], itertools.count()
+    monkeypatch.setattr(rules, "put_evidence", lambda state, rule, evidence: told.append(evidence))
+    simulation = crawl(tmp_path, lambda path: LOGIN if next(served) < 20 else Reply("Down", status=500))
+    samples = int(re.search(r"nothing new in (\d+) random samples$", told[-1])[1])
+    assert 0 < samples <= 12 and sum(path.startswith("/x") for path in simulation.requests) > 30

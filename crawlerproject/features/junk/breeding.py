@@ -1,0 +1,105 @@
+"""The links of barren pages. Each is a step along a series or another view, and goes to the rule for that."""
+
+from crawlerproject.core.frontier.contracts import CrawlState
+from crawlerproject.core.urls.normal import split_url
+from crawlerproject.core.urls.traps import repeated_part
+from crawlerproject.features.junk.address import Address, address_of
+from crawlerproject.features.junk.barren import Barren
+from crawlerproject.features.junk.endless import EndlessRule, own_step
+from crawlerproject.features.junk.looks import Prober
+from crawlerproject.features.junk.match import Match
+from crawlerproject.features.junk.memory import Memory
+from crawlerproject.features.junk.news import News
+from crawlerproject.features.junk.page import Page
+from crawlerproject.features.junk.rules import LearnedRules
+from crawlerproject.features.junk.series import Step, is_size, step_in
+from crawlerproject.features.junk.side_calendars import SideCalendarRule
+from crawlerproject.features.junk.views import ViewRule
+
+_MOST_LINKS_OF_AN_ITEM = 4
+
+
+class Breeding:
+    """All URLs here are without their sessions. `source` is None unless the linking page was barren."""
+
+    def __init__(self, state: CrawlState, rules: LearnedRules, memory: Memory) -> None:
+        self.views = ViewRule(state, rules, memory)
+        self.endless = EndlessRule(state, rules)
+        self._side_calendars = SideCalendarRule(state, rules)
+        self._rules = rules
+
+    def screen(self, url: str, parent_url: str, source: Barren | None) -> Match | None:
+        address, parent = address_of(url), address_of(parent_url)
+        waiting = Match("") if self.views.is_filtered(address, parent) else None
+        if source is None:
+            return waiting
+        step, _ = self._step_to(url, parent_url, source)
+        moves_along = self.endless.moves_along(parent_url, step)
+        match = self._loop(url, parent) or self.endless.screen(step, None if moves_along else source.spot)
+        if match and match.evidence:
+            return match
+        if step and moves_along:
+            return _surest(self.views.screen_step(step), self._side_calendars.screen(step), match)
+        return self.views.screen(address, parent, is_item=source.is_item) or match or waiting
+
+    async def observe(
+        self, page: Page, parent_url: str, source: Barren | None, news: News, prober: Prober
+    ) -> Barren | None:
+        """Count the page towards the rules. None if it has content."""
+        address, is_barren, spot = address_of(page.url), not news, source and source.spot
+        self.views.notice_filters(address, news.offspring)
+        has_size = is_barren and bool(address.pairs) and is_size(page.url, _alike(page))
+        step, is_off_axis = (None, False) if has_size else self._step_to(page.url, parent_url, source)
+        step = None if has_size or is_off_axis else own_step(page, step, spot)
+        if news.has_own_value and spot and self.endless.looks_empty(page, spot, prober):
+            news.has_own_value, is_barren = False, True
+        if step is not None and page.blocks and not page.is_data:
+            entered_from = None if source else (step_in(step, parent_url) or step).spot.position
+            is_barren = await self.endless.observe(page, step, news, prober, entered_from=entered_from)
+            is_endless = self.endless.is_endless(step.spot)
+            self._side_calendars.observe(step, is_new=bool(news) and not is_barren, is_endless=is_endless)
+        if spot:
+            self.endless.observe_detail(step, spot, is_new=not is_barren)
+        has_few_links = len(news.offspring) <= _MOST_LINKS_OF_AN_ITEM
+        own = Barren(step and step.spot, has_size, has_few_links, is_off_axis=is_off_axis)
+        if source:
+            self._count_children(page, parent_url, step, own, news.offspring, is_new=not is_barren)
+        return own if is_barren else None
+
+    def _loop(self, url: str, parent: Address) -> Match | None:
+        """A relative link on a page that every path leads to makes such URLs."""
+        rule = f"repeats {parent.family}"
+        if repeated_part(split_url(url)) is None or self._rules.refutations(parent.host, rule):
+            return None
+        return Match(
+            rule, "a part of the URL repeats, and the page before it had nothing new", may_descend=True
+        )
+
+    def _step_to(self, url: str, parent_url: str, source: Barren | None) -> tuple[Step | None, bool]:
+        """The link as a step, and whether it is off the axis. On a map, each row would be another series."""
+        step = None if source and source.has_size else self.endless.step_of(parent_url, url)
+        if step is None or source is None or step.spot.is_dated or self.endless.is_known(step):
+            return step, False
+        turns = source.spot and not source.spot.is_dated and source.spot.view != step.spot.view
+        return (None, True) if turns or source.is_off_axis else (step, False)
+
+    def _count_children(
+        self, page: Page, parent_url: str, step: Step | None, own: Barren, links: list[str], *, is_new: bool
+    ) -> None:
+        """A step's children are further steps, and a view's are the other unknown links."""
+        steps = sum(self.endless.moves_along(page.url, self._step_to(url, page.url, own)[0]) for url in links)
+        if step and self.endless.moves_along(parent_url, step):
+            self.views.observe_step(step, is_new=is_new, children=steps)
+        else:
+            children = max(len(links) - steps, 2 * own.has_size)  # sizes are never a list with a gap
+            self.views.observe(address_of(page.url), address_of(parent_url), is_new=is_new, children=children)
+
+
+def _surest(*matches: Match | None) -> Match | None:
+    return max(filter(None, matches), key=lambda match: match.evidence is not None, default=None)
+
+
+def _alike(page: Page) -> list[str]:
+    """A quick choice of the links that may differ from the page's own URL in just one value."""
+    start = page.url.partition("=")[0]
+    return [url for url in page.links if url.startswith(start) and abs(len(url) - len(page.url)) <= 2]
