@@ -36,22 +36,18 @@ class Page(NamedTuple):
         return self.changed_from or self.url
 
     def with_urls(self, change: Callable[[str], str]) -> "Page":
+        url = change(self.url)
         return self._replace(
-            url=change(self.url),
+            url=url,
+            blocks=self.blocks if url == self.url else _without_address(self.blocks, url),
             changed_from=self.asked_url,
-            links={change(url): text for url, text in self.links.items()},
-            other_texts=tuple((change(url), text) for url, text in self.other_texts),
+            links={change(link): text for link, text in self.links.items()},
+            other_texts=tuple((change(link), text) for link, text in self.other_texts),
         )
 
 
 def page_from(url: str, parsed: ParsedPage) -> Page:
-    blocks = [*filter(None, [parsed.title]), *parsed.blocks()]
-    # A page that prints its own address, or the one that it was given, says nothing by that.
-    if len(target := url.removeprefix(origin_of(url))) > 1:
-        readable = unquote(target)
-        blocks = [block.replace(target, "/").replace(readable, "/") for block in blocks]
-    for way_back in (value for _, value in address_of(url).pairs if len(value) > 1 and value[0] == "/"):
-        blocks = [block.replace(way_back, "/") for block in blocks]
+    blocks = _without_address([*filter(None, [parsed.title]), *parsed.blocks()], url)
     embeds = [link.url for link in parsed.links if link.kind == "embed"]
     # Each month of an empty calendar may load data under a URL of its own, so what that holds is compared.
     for data_url in (data_urls := [one for one in dict.fromkeys(embeds) if one in parsed.data]):
@@ -70,6 +66,15 @@ def page_from(url: str, parsed: ParsedPage) -> Page:
         is_rendered=parsed.is_rendered,
         has_password_field=parsed.has_password_field,
     )
+
+
+def _without_address(blocks: list[str], url: str) -> list[str]:
+    """A page that prints its own address, or one that it was given, says nothing by that."""
+    target = url.removeprefix(origin_of(url))
+    for address in dict.fromkeys((target, unquote(target), *(value for _, value in address_of(url).pairs))):
+        if len(address) > 1 and address[0] == "/":
+            blocks = [block.replace(address, "/") for block in blocks]
+    return blocks
 
 
 def file_from(url: str, response: Exchange, media_type: str) -> Page:
