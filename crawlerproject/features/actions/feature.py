@@ -33,6 +33,7 @@ from crawlerproject.features.actions.visitor import shows_nothing
 logger = logging.getLogger(__name__)
 
 _MOST_TRIED = 200  # of one layout
+_MOST_NAMED = 3
 _NO_CONTENT = (204, 205)
 
 
@@ -56,14 +57,23 @@ class ActionGuard(Feature):
     @classmethod
     def summary_lines(cls, workspace: Workspace) -> list[str]:
         """Those that a shape's hold has skipped are listed with the junk rules."""
-        counts = reason_counts(workspace.db, [Reason.ACTION])
-        if not (skipped := [one for one in counts if not action_that_went(one.reason)]):
-            return []
-        urls, (reason, _, example) = counted(sum(one.urls for one in skipped), "URL"), skipped[0]
-        return [
-            f"Left alone as links that may act: {urls}, such as {example[:120]} "
-            f"({reason.partition(': ')[2][:200]}). If one is a page, give it as a start URL."
-        ]
+        counts, lines = reason_counts(workspace.db, [Reason.ACTION]), []
+        named = {action_that_went(one.reason) for one in counts}
+        if alone := [
+            url for url in workspace.frontier.state.read_list(_went_list(workspace)) if url not in named
+        ]:
+            examples = " ".join(url[:120] for url in alone[:_MOST_NAMED])
+            lines.append(
+                f"Answered as an action does, and may have changed the site: {counted(len(alone), 'URL')} "
+                f"with no others of its shape, such as {examples}"
+            )
+        if skipped := [one for one in counts if not action_that_went(one.reason)]:
+            urls, (reason, _, example) = counted(sum(one.urls for one in skipped), "URL"), skipped[0]
+            lines.append(
+                f"Left alone as links that may act: {urls}, such as {example[:120]} "
+                f"({reason.partition(': ')[2][:200]}). If one is a page, give it as a start URL."
+            )
+        return lines
 
     @classmethod
     def shortfalls(cls, workspace: Workspace) -> list[str]:
@@ -203,6 +213,7 @@ class ActionGuard(Feature):
             record.setdefault("held", []).append([shape.values, went])
         with self._notes.editing(shape.host) as record:
             record["acted_at"] = time.time()
+        self._frontier.state.extend_list(_went_list(self.crawl.workspace), [went])
         logger.info("%s may have changed something, so no other URL like %s is fetched", went, shape)
 
     async def _settle(self, sent: list[str] | None, attempt: Attempt) -> None:
@@ -254,6 +265,10 @@ class ActionGuard(Feature):
         if after is None:
             return trial.shapes.is_about_page
         return evidence.has_vanished(trial.url, trial.shapes.wide, trial.links, after)
+
+
+def _went_list(workspace: Workspace) -> str:
+    return f"actions_that_went:{workspace.config.stored.generation}"
 
 
 def _change(shape: Shape, url: str, page_url: str) -> tuple[str, Shape]:

@@ -119,9 +119,12 @@ def shapes_of(url: str, page_url: str, page_links: Iterable[str]) -> LinkShapes:
         return LinkShapes(
             reading(numbered) or link._replace(values=tuple(numbered)), narrow, False, is_about_page
         )
-    has_id = any(masked(values[place]) != values[place] for place in variants if place != at)
-    is_item = not has_id or len(variants[at]) >= MORE_THAN_VERBS
-    wide = reading([*plain[:at], ANY, *plain[at + 1 :]]) if is_item else None
+    ids = sum(masked(values[place]) != values[place] for place in variants if place != at)
+    if ids and len(variants[at]) < MORE_THAN_VERBS:
+        # The words are verbs. In a list with fewer rows than verbs, the only number still names the row.
+        rows = reading([*map(masked, values)]) if ids == 1 and number == values[at] else None
+        return LinkShapes(rows or narrow, narrow, False, is_about_page)
+    wide = reading([*plain[:at], ANY, *plain[at + 1 :]])
     return LinkShapes(wide or narrow, narrow, wide is not None, is_about_page)
 
 

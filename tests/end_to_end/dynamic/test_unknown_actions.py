@@ -207,3 +207,17 @@ def test_a_subclass_that_logs_in_is_guarded(project, serve, kind):
     )
     project.crawl()
     assert len(rows.left) == 29 and "/logout" not in site.paths
+
+
+def test_a_short_list_has_one_row_changed_and_a_lone_action_is_named(serve, crawl):
+    def route(hit):
+        if hit.path == "/":
+            rows = (f"/a/{n}/{verb}" for n in (1, 2) for verb in ("zeig", "druck", "standard"))
+            return page(*rows, "/b/abbestellen")
+        return redirect("/") if hit.path.endswith(("standard", "abbestellen")) else page(title=hit.path)
+
+    site = serve({"*": route})
+    out = crawl(site.url(), **LOGIN)
+    assert sum(path.endswith("standard") for path in site.paths) == 1
+    assert {"/a/2/zeig", "/a/2/druck"} <= set(site.paths)
+    assert f"1 URL with no others of its shape, such as {site.url('/b/abbestellen')}" in out.stdout

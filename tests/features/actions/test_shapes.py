@@ -31,6 +31,7 @@ def rows(*templates):
         ("/e/1/apple/weg", "/", rows("/e/{n}/{name}/weg"), "/e/#/*/weg"),
         ("/e/apple/weg", "/e/apple", on_site("/e/apple/zeig", "/e/apple/druck"), "/*/*/weg"),
         ("/e/1/weg", "/", on_site("/e/1/zeig"), "/e/#/weg"),
+        ("/e/1/weg", "/", on_site("/e/1/zeig", "/e/1/druck", "/e/2/weg", "/e/2/zeig"), "/e/#/weg"),
         ("/i?id=1&a=2", "/", rows("/i?a=1&id={n}", "/i?id={n}&a=2"), "/i?a=2&id=#"),
         ("/?weg=apple", "/", rows("/?weg={name}"), "/?weg=*"),
         ("/weg-1.php", "/", rows("/weg-{n}.php"), "/weg-#.php"),
