@@ -219,6 +219,19 @@ def honest_sites():
             {"/q/7/how-to-mend-404-errors": "Lue"},
             {"*": lambda hit: article if "/q/7/" in hit.path else MISSING},
         ),
+        "an item that shows its short first tab for any name": Case(
+            _links("/puut/paju/", "hoito", "kuvaus", "alku"),
+            {
+                "/puut/paju/hoito": dressed("Hoito", prose(1)),
+                "/puut/paju/kuvaus": dressed("Kuvaus", prose(2)),
+                "*": lambda hit: dressed("Paju", "Kasvaa rannalla.") if "/paju/" in hit.path else MISSING,
+            },
+        ),
+        "a poem among articles": Case(
+            {f"/runot/{name}": name for name in (*TREES, "sammakko")},
+            {f"/runot/{tree}": dressed(tree, prose(tree)) for tree in TREES}
+            | {"/runot/sammakko": bare("Lampi", "Vanha lampi, veden ääni.")},
+        ),
         "equal placeholders": Case(
             _links("/", "a", "b"), dict.fromkeys(("/a", "/b"), dressed("Tulossa", "Ei vielä mitään."))
         ),

@@ -152,7 +152,9 @@ def is_at_home(page: PageWords, folder: str) -> bool:
     if says_not_found(page):
         # An article about such errors, and not /page, where the site says "Page not found".
         return names == {"404"} or len(names & heading) > max(2, len(names) // 2)
-    return bool(names) and names <= heading
+    # An item such as /shop/kettle/ may show its first tab for any name.
+    item = set(names_in(origin_of(page.url) + folder)) if folder.count("/") > 2 else set()
+    return set() < names <= heading or set() < item <= set(words_in(page.parsed.h1))
 
 
 def _own_length(page: PageWords, template: set[Block]) -> int:

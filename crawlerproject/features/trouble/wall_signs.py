@@ -22,7 +22,7 @@ _MOST_PROSE = 900
 # So many letters of a word are compared, since most languages change its end.
 _STEM = 5
 _FIRST_IDEOGRAPH = "\u3000"
-# Of a long name, one word in so many must be shown, since any page may have a "your" or a "with".
+# Below its heading, a page must show one in so many words of a name, since any may have a "your".
 _WORDS_PER_SHOWN = 3
 _TITLE_SEPARATOR = re.compile(r"\s[-|:·•»–—]+\s|\|")
 _LEARNED_PAGES = 20
@@ -99,7 +99,6 @@ class Candidate(PageWords):
         )
         self.asks_to_wait = "retry-after" in headers
         self._link_texts, self._site_name = link_texts, site_name
-        self._has_refresh_header = headers.get("refresh", "").isdecimal()
 
     @cached_property
     def is_short(self) -> bool:
@@ -139,23 +138,15 @@ class Candidate(PageWords):
         buttons = (form.buttons for form in self.parsed.forms)
         text = " ".join([title, *self.prose[:50], *buttons]).casefold()
         text = text.replace(split_url(self.asked_url).path.casefold().rstrip("/") or "\0", " ")
-        whole_words = {*re.findall(r"\d+", text), *words_in(f"{title} {self.parsed.h1}")}
-
-        def is_shown(word: str) -> bool:
-            # A word of three letters may be "the", so it counts only in the heading.
-            has_stem = not word.isdecimal() and (len(word) > 3 or max(word) >= _FIRST_IDEOGRAPH)
-            return word in whole_words or (has_stem and word[:_STEM] in text)
-
-        heading = _telling(words_in(self.parsed.h1 or title))
+        heading, numbers = f"{title} {self.parsed.h1}".casefold(), set(re.findall(r"\d+", text))
+        # A word of three letters may be "the", so it counts only in the heading.
+        whole_words = {*numbers, *words_in(heading)}
         return any(
-            _WORDS_PER_SHOWN * sum(map(is_shown, name)) >= len(name) or set() < heading <= name
+            not name.isdisjoint(whole_words)
+            or any(_has_stem(heading, word) for word in name)
+            or _WORDS_PER_SHOWN * sum(_has_stem(text, word) for word in name) >= len(name)
             for name in self.names
         )
-
-    @property
-    def reloads(self) -> bool:
-        to_itself = any(link.kind == "redirect" and link.url == self.url for link in self.parsed.links)
-        return self.parsed.reloads or self._has_refresh_header or to_itself
 
     @property
     def is_dead_end(self) -> bool:
@@ -288,7 +279,7 @@ def wall_in(page: Candidate, site: Surroundings, *, has_twin: bool) -> Wall | No
         return Wall.NOTICE
     if page.is_as_linked:
         return None
-    if not page.length and page.reloads and page.is_dead_end:
+    if not page.length and page.parsed.reloads and page.is_dead_end:
         return Wall.CHALLENGE
     is_stranger = site.lacks_template(page)
     return _gate_in(page, site, forms, is_out_of_place=has_twin or is_stranger) or _notice_in(
@@ -301,15 +292,15 @@ def _gate_in(page: Candidate, site: Surroundings, forms: list[Form], *, is_out_o
     ways_on = [form.action for form in forms if page.leads_back(form) and form.other_fields <= 1]
     captchas = {link.url for link in page.parsed.links if link.kind == "embed" and _CAPTCHA.search(link.url)}
     is_misplaced = _is_odd_in_series(page, site) and site.is_unusual(page)
-    is_only_a_test = captchas and all(form.other_fields <= 1 for form in forms)
-    if is_only_a_test and (ways_on or is_out_of_place or (is_misplaced and not captchas <= site.template())):
-        return Wall.CHALLENGE
+    if captchas and all(form.other_fields <= 1 for form in forms):
+        # A form for a newsletter may have a captcha too.
+        is_only_a_test = not any(form.other_fields for form in forms) and not captchas <= site.template()
+        if ways_on or is_out_of_place or (is_misplaced and is_only_a_test):
+            return Wall.CHALLENGE
     if any(not form.other_fields and (page.leads_back(form) or is_out_of_place) for form in forms):
         return Wall.CONSENT
     ways_on += page.links_that_lead_back - site.ways_back
-    if ways_on and is_misplaced:
-        return Wall.LOGIN if any(map(names_login, ways_on)) else Wall.NOTICE
-    return None
+    return Wall.LOGIN if is_misplaced and any(map(names_login, ways_on)) else None
 
 
 def _notice_in(page: Candidate, site: Surroundings, *, has_twin: bool, is_stranger: bool) -> Wall | None:
@@ -330,16 +321,13 @@ def _notice_in(page: Candidate, site: Surroundings, *, has_twin: bool, is_strang
     is_apart = has_twin or is_stranger or (is_unexpected and site.is_far_shorter(page))
     if is_apart and _AGAIN.search(text) and _LATER.search(text):
         return Wall.BUSY
-    has_number = is_unexpected and _STATUS_NUMBER.search(page.heading)
+    has_number = is_bare and is_unexpected and page.is_dead_end and _STATUS_NUMBER.search(page.heading)
     if is_apart and (
         has_number or any(map(_STATUS_NAME.fullmatch, [*page.title_parts, page.parsed.h1.casefold()]))
     ):
         return Wall.ERROR
-    if not _says_only_a_little(page):
-        return None
-    if is_bare and page.is_dead_end and ((page.reloads and is_unexpected) or _is_named_in_series(page, site)):
-        return Wall.NOTICE
-    return Wall.NOTICE if is_stranger and (has_twin or _is_numbered_in_series(page, site)) else None
+    is_notice = is_stranger and (has_twin or _is_numbered_in_series(page, site))
+    return Wall.NOTICE if is_notice and _says_only_a_little(page) else None
 
 
 def _is_odd_in_series(page: Candidate, site: Surroundings) -> bool:
@@ -366,6 +354,13 @@ def is_doubtful(page: Candidate, site: Surroundings) -> bool:
     return has_words or (bool(page.names) and site.is_unusual(page))
 
 
+def may_be_notice(page: Candidate, site: Surroundings) -> bool:
+    """For a page that is saved, since a poem or a stub looks the same: whether the user should know of it."""
+    if not is_doubtful(page, site):
+        return False
+    return _is_odd_in_series(page, site) or (page.is_named_by_link and site.lacks_template(page))
+
+
 def _says_only_a_little(page: Candidate) -> bool:
     """Unlike a blank page, one that forwards, or one whose scripts have not run yet."""
     has_unrun_scripts = page.parsed.script_signs is not None and not page.parsed.is_rendered
@@ -389,3 +384,7 @@ def _action(form: Form) -> str:
 
 def _telling(words: Iterable[str]) -> set[str]:
     return {word for word in words if len(word) > 2 or word.isdecimal() or max(word) >= _FIRST_IDEOGRAPH}
+
+
+def _has_stem(text: str, word: str) -> bool:
+    return not word.isdecimal() and (len(word) > 3 or max(word) >= _FIRST_IDEOGRAPH) and word[:_STEM] in text

@@ -25,6 +25,7 @@ from crawlerproject.features.trouble.wall_signs import (
     Wall,
     folder_or_script_of,
     is_doubtful,
+    may_be_notice,
     wall_in,
 )
 
@@ -73,6 +74,19 @@ class Walls(Feature):
             f"{workspace.command} --retry-failed{' --login FILE' * needs_login}"
         ]
 
+    @classmethod
+    def summary_lines(cls, workspace: Workspace) -> list[str]:
+        state, name = workspace.frontier.state, _notices_name(workspace)
+        cleared = set(state.read_list(f"{name}:cleared"))
+        rows = workspace.frontier.inspector.lookup_many(set(state.read_list(name)) - cleared)
+        urls = sorted(row.entry.url for row in rows if row.state == State.DONE)
+        if not urls or workspace.config.options.check_links:
+            return []
+        return [
+            f"Saved, but short and unlike their links, so perhaps notices: {counted(len(urls), 'page')}, "
+            f"such as {urls[0][:120]}. To ask again, add --refresh."
+        ]
+
     def __init__(self, crawl: Crawl) -> None:
         super().__init__(crawl)
         workspace = crawl.workspace
@@ -86,6 +100,7 @@ class Walls(Feature):
         # Of the latest parents, by a link's URL. A page's links are fetched at about the same time.
         self._texts: Recent[str, dict[str, list[str]]] = Recent(4)
         self._first_looks: Recent[str, bool] = Recent(10_000)  # the keys of URLs that get a second
+        self._notices: Recent[str, bool] = Recent(10_000)  # the keys of those that the summary names
 
     async def on_response(self, attempt: Attempt) -> Verdict:
         entry, parsed = attempt.entry, attempt.page
@@ -98,6 +113,7 @@ class Walls(Feature):
         folder = folder_or_script_of(entry.url) if origin.saved else ""
         is_sibling = origin.site.knows_little_of(folder) and any(one.folder == folder for one in origin.saved)
         is_watched = origin.site.is_learning or is_sibling or entry.key in origin.doubted
+        is_watched = is_watched or entry.key in self._notices
         if not is_watched and (parsed.words or 0) > MAX_SHORT_PAGE_WORDS:
             return None
         assert attempt.response is not None
@@ -113,6 +129,8 @@ class Walls(Feature):
             self._look_again_at_saved(origin)
         if verdict is None and is_first_look and page.is_short and not page.is_as_linked:
             origin.saved.append(page)
+        if verdict is None:
+            self._note_notice(origin, page)
         return verdict
 
     def _is_judged(self, attempt: Attempt, parsed: ParsedPage) -> bool:
@@ -170,6 +188,16 @@ class Walls(Feature):
                 origin.saved.remove(page)
                 self._expect_second_look(origin, page, wall)
                 self._queue.repeat(page.entry.key, page.entry.hops)
+            else:
+                self._note_notice(origin, page)
+
+    def _note_notice(self, origin: _Origin, page: Candidate) -> None:
+        workspace, key = self.crawl.workspace, page.entry.key
+        if key not in self._notices and may_be_notice(page, origin.site):
+            self._notices[key] = True
+            workspace.frontier.state.extend_list(_notices_name(workspace), [key])
+        elif key in self._notices and page.is_as_linked:
+            workspace.frontier.state.extend_list(f"{_notices_name(workspace)}:cleared", [key])
 
     def _expect_second_look(self, origin: _Origin, page: Candidate, wall: Wall | None) -> None:
         self._first_looks[page.entry.key] = True
@@ -185,3 +213,7 @@ class Walls(Feature):
             for link in links:
                 self._texts.setdefault(parent, {}).setdefault(link.url, []).append(link.text)
         return self._texts.get(parent or "", {}).get(entry.url, [])
+
+
+def _notices_name(workspace: Workspace) -> str:
+    return f"notices:{workspace.config.stored.generation}"

@@ -34,6 +34,8 @@ def test_each_kind_of_site(serve, crawl):
     assert not any(faults.values()), str({name: found for name, found in faults.items() if found})
     assert max(len(site.hits + site.made_up) - len(set(site.paths)) for site in sites.values()) <= 9
     assert out.stdout.startswith("Incomplete") and "--retry-failed" in out.stdout.splitlines()[1]
+    poem = sites["a poem among articles"].url("/runot/sammakko")
+    assert f"perhaps notices: 1 page, such as {poem}" in out.stdout
     crawler("check", out)
 
 

@@ -2,7 +2,14 @@
 
 import pytest
 
-from crawlerproject.features.trouble.wall_signs import Candidate, Surroundings, Wall, is_doubtful, wall_in
+from crawlerproject.features.trouble.wall_signs import (
+    Candidate,
+    Surroundings,
+    Wall,
+    is_doubtful,
+    may_be_notice,
+    wall_in,
+)
 from tests.support.responses import entry, parsed
 from tests.support.stand_ins import bare, dressed, prose
 
@@ -112,17 +119,20 @@ def guides():
 @pytest.mark.parametrize(
     ("markup", "in_series", "at_the_top"),
     [
-        (bare("Bir dakika", "Bir dakika lütfen."), Wall.NOTICE, None),
-        (bare("Bir dakika", "Lütfen bekleyin.<meta http-equiv=refresh content=5>"), Wall.NOTICE, Wall.NOTICE),
+        (bare("Błąd 429", "Zbyt wiele zapytań."), Wall.ERROR, Wall.ERROR),
         (dressed("Hei", "Zbyt wiele zapytań. Spróbuj ponownie później."), Wall.BUSY, Wall.BUSY),
         (dressed("Too Many Requests", "Hidasta."), Wall.ERROR, Wall.ERROR),
-        (dressed("403 Zugriff verweigert", "Keine Berechtigung."), Wall.ERROR, Wall.ERROR),
         (dressed("Down for maintenance", "Back soon."), Wall.MAINTENANCE, Wall.MAINTENANCE),
         (dressed("Logga in", form("", fields=PASSWORD)), Wall.LOGIN, None),
         (dressed("Logga in", 'Tack. <a href="/sso?to=/opas/tammi">SSO</a>'), Wall.LOGIN, None),
-        (dressed("Entrar", form(back="/opas/tammi", fields="<input type=email>")), Wall.NOTICE, None),
+        (dressed("Entrar", form("/sign-in", "/opas/tammi", "<input type=email>")), Wall.LOGIN, None),
         (dressed("Vänta", "Ett ögonblick.<script src=/turnstile.js></script>"), Wall.CHALLENGE, None),
         (dressed("Tulossa", "Kirjoitamme vielä."), None, None),
+        (bare("Frog", "An old pond. A frog jumps in."), None, None),
+        (bare("Rovers v City", "2:1 at half time.<meta http-equiv=refresh content=30>"), None, None),
+        (dressed("No. 503", "Sleeps four."), None, None),
+        (dressed("Uutiskirje", form("/tilaa", "/opas/tammi", "<input type=email>")), None, None),
+        (dressed("Luonnos", 'Kesken. <a href="/jaa?u=/opas/tammi">Jaa</a>'), None, None),
         (dressed("Too Many Requests", "Tammi saa liikaa vieraita. Try again later."), None, None),
         (bare("Kartta", "Pohjoinen on ylhäällä.<img src=/kartta.png>"), None, None),
         (bare("Wrong", 'No, that is an elm. <a href="/opas/">Try again</a>'), None, None),
@@ -134,9 +144,19 @@ def test_a_page_that_is_not_what_its_link_and_its_url_call_it(guides, markup, in
     assert [wall_in(page, guides, has_twin=False) for page in pages] == [in_series, at_the_top]
 
 
-def test_a_link_that_says_nothing_makes_no_wall_of_a_bare_page(guides):
-    page = candidate("/opas/tammi", bare("Quercus", "Suuri jalopuu."), "Lue lisää")
+@pytest.mark.parametrize(
+    ("markup", "link", "is_named"),
+    [
+        (bare("Bir dakika", "Bir dakika lütfen."), "Tammi", True),
+        (dressed("Chwileczkę", "Zaraz wracamy."), "Tammi", True),
+        (bare("Quercus", "Suuri jalopuu."), "Lue lisää", False),
+        (bare("Tammi", "Suuri jalopuu."), "Tammi", False),
+    ],
+)
+def test_a_page_that_may_be_a_notice_or_a_stub_is_saved_and_named(guides, markup, link, is_named):
+    page = candidate("/opas/tammi", markup, link)
     assert wall_in(page, guides, has_twin=False) is None
+    assert may_be_notice(page, guides) == is_named
 
 
 def test_a_common_word_or_the_sites_name_does_not_make_a_page_what_was_linked(guides):
@@ -145,7 +165,9 @@ def test_a_common_word_or_the_sites_name_does_not_make_a_page_what_was_linked(gu
         return Candidate(entry("/r/x"), page, {}, lambda _: [link], guides.name_parts).is_as_linked
 
     assert not is_as_linked(bare("Wait", "Checking your browser."), "What your chimney needs in winter")
-    assert is_as_linked(bare("Hours", "Nine to five."), "Click here to learn about our opening hours")
+    assert is_as_linked(
+        bare("Hours and prices", "Nine to five."), "Click here to learn about our opening hours"
+    )
     assert not is_as_linked(f"<title>Hetkinen | Puisto</title><p>{NOTICE}", "Puisto talvella")
     assert is_as_linked(f"<title>Talvi | Puisto</title><p>{NOTICE}", "Talvi")
 
