@@ -67,9 +67,15 @@ class Breeding:
         return own if is_barren else None
 
     def _loop(self, url: str, parent: Address) -> Match | None:
-        """A relative link on a page that every path leads to makes such URLs."""
-        rule = f"repeats {parent.family}"
-        if repeated_part(split_url(url)) is None or self._rules.refutations(parent.host, rule):
+        """Relative links make such URLs where every path leads to a page, and so do filters that add up."""
+        rule, pairs = f"repeats {parent.family}", address_of(url).pairs
+        # A number may well come twice, as in ?qty=1&qty=1.
+        has_filter_twice = any(
+            0 < parent.pairs.count(one) < pairs.count(one) for one in pairs if not one[1].isdigit()
+        )
+        if not (has_filter_twice or repeated_part(split_url(url))) or self._rules.refutations(
+            parent.host, rule
+        ):
             return None
         return Match(
             rule, "a part of the URL repeats, and the page before it had nothing new", may_descend=True

@@ -76,3 +76,13 @@ def test_it_ends_with_every_item(tmp_path, trap):
 
     crawl = Simulation(reply, tmp_path, 700).run()
     assert crawl.has_ended and {f"/item/{number}" for number in ITEMS} <= crawl.bodies.keys()
+
+
+def test_a_filter_that_is_added_again_is_cut(tmp_path):
+    def reply(path, tick):
+        path, _, query = path.partition("?")
+        filters = [f"{query}&{query.partition('&')[0]}"] if query else [f"f=kind{one}" for one in range(60)]
+        return f"<p>{prose(path)}</p>" + "".join(f'<a href="/?{one}">Filter</a>' for one in filters)
+
+    crawl = Simulation(reply, tmp_path, 170).run()
+    assert crawl.has_ended and set(crawl.skipped.values()) == {"junk: repeats /"}
