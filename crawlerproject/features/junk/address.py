@@ -102,9 +102,14 @@ class Address:
             entries[name] += _ENTRY.findall(value)
         return entries
 
-    def without(self, name: str) -> tuple[str | Place, ...]:
-        """Equal for URLs that differ at most in this place."""
-        return (self.host, *sorted(place for place in self.places if place[0] != name))
+    def without(self, *names: str) -> tuple[str | Place, ...]:
+        """Equal for URLs that differ at most in these places."""
+        return (self.host, *sorted(place for place in self.places if place[0] not in names))
+
+    def script(self, name: str) -> str:
+        """What gives a place its meaning: the path and the other parameters, without numbers and ids."""
+        others = sorted(f"{other}={_form_of(value)}" for other, value in self.pairs if other != name)
+        return f"{'/'.join(self.kind)}?{'&'.join(others)}"
 
     def words(self) -> set[str]:
         """What a page may only be repeating from its own URL."""

@@ -69,7 +69,7 @@ class Junk(Feature):
             return None
         parent_url = self._redirects.linking_page(entry) if entry.hops else entry.parent_url
         # A file or an error tells nothing, unless a rule could have cut it.
-        if not (attempt.page or analysis.redirect or self._learner.is_offspring(parent_url)):
+        if not (attempt.page or analysis.redirect or self._learner.is_at_stake(entry.url, parent_url)):
             return None
         if may_be_shell(attempt) or self._files.is_new_file(entry, response):
             return None

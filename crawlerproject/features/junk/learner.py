@@ -91,6 +91,14 @@ class JunkLearner:
     def is_offspring(self, parent_url: str | None) -> bool:
         return self._barren.get(parent_url) is not None
 
+    def is_at_stake(self, url: str, parent_url: str | None) -> bool:
+        """Whether this response may count for a rule or against it, even if it is a file or an error."""
+        return (
+            self.is_offspring(parent_url)
+            or self._sessions.has_tally(address_of(url))
+            or self._is_audited(url)
+        )
+
     def skim(self, page: Page, parent_url: str | None) -> bool:
         """Take a page in without judging it, if it is plainly new and no rule is at stake. False if not."""
         address = address_of(page.url)

@@ -1,6 +1,7 @@
 """Session ids, counters and ways back: a part of the URL that changes nothing, and gets ever new values."""
 
 import zlib
+from collections.abc import Hashable
 from functools import lru_cache
 from urllib.parse import quote, unquote_plus
 
@@ -72,6 +73,11 @@ class SessionRule:
         """Whether some place has had a copy, so that each page may count for it or against it."""
         return bool(self._hosts.get(host))
 
+    def has_tally(self, address: Address) -> bool:
+        """Whether the URL has a place that has had a copy."""
+        tallies = self._hosts.get(address.host)
+        return bool(tallies) and not tallies.keys().isdisjoint(places_of_sessions(address))
+
     def is_at_stake(self, address: Address) -> bool:
         """Whether anything new in this page would count against a place that has only had copies."""
         tallies = self._hosts.get(address.host)
@@ -84,14 +90,15 @@ class SessionRule:
     def plain(self, url: str) -> str:
         """The URL without its session. In a path, one value that has worked stands for all."""
         for name, tally in self._hosts.get(split_url(url).host).items():
-            if is_proven(tally) and not _is_spared(tally, url):
+            if is_proven(tally) and not _is_spared(name, tally, url):
                 url = _without_session(url, name, tally["value"])
         return url
 
     def screen(self, entry: Entry) -> Match | None:
         address = address_of(entry.key)
-        for name in self.proven_places(entry.host):
-            if self._is_session(name, entry.key) and self._has_stand_in(entry, name, address):
+        names = [name for name in self.proven_places(entry.host) if self._is_session(name, entry.key)]
+        for name in names:
+            if self._has_stand_in(entry, name, address.without(*names)):
                 copies = self._hosts.get(entry.host)[name]["run"]
                 return Match(_rule(name), f"{copies:,} pages were the same under another value")
         return None
@@ -138,10 +145,10 @@ class SessionRule:
     ) -> None:
         address, content = address_of(page.url), content_of(page, volatility)
         for name, value in candidates.items():
-            rest, is_different = (
-                hash((name, address.without(name))),
-                bool(news.blocks or news.embeds or news.link_places - {name}),
-            )
+            # Two places may change together, as a session and a checksum of the query do.
+            together = volatility.places if name in volatility.places else {name}
+            rest = hash((name, address.without(*together)))
+            is_different = bool(news.blocks or news.embeds or news.link_places - {name})
             if rest not in self._first and is_different and self._is_known_without(name, page.url):
                 self._count_difference(page.url, name)
             _, first_value, first_content = self._first.setdefault(rest, (page.url, value, content))
@@ -178,7 +185,7 @@ class SessionRule:
         address = address_of(url)
         if (value := places_of_sessions(address).get(name)) is None:
             return False
-        if _is_spared(self._hosts.get(address.host)[name], url):
+        if _is_spared(name, self._hosts.get(address.host)[name], url):
             return False
         return self._riders.has(address.host, name, value) or bool(
             self._state.note(_copy_note(name, address))
@@ -190,7 +197,7 @@ class SessionRule:
         if name not in self.proven_places(host) or self._is_session(name, url):
             return False
         with self._hosts.editing(host) as record:
-            spared = {*record[name].get("spares", ()), _script_of(address_of(url))}
+            spared = {*record[name].get("spares", ()), address_of(url).script(name)}
             if has_room := len(spared) <= _MOST_SPARED:
                 record[name]["spares"] = sorted(spared)
         return has_room
@@ -239,12 +246,12 @@ class SessionRule:
             self._values[digest] = None
         return is_fresh
 
-    def _has_stand_in(self, entry: Entry, name: str, address: Address) -> bool:
+    def _has_stand_in(self, entry: Entry, name: str, rest: Hashable) -> bool:
         """Whether the page is fetched under another URL. If not, this one stands for it from now on."""
         if self._is_known_without(name, entry.url):
             return True
-        note = f"stand_in:{name}:{address.without(name)}"
-        seen = self._first.get(hash((name, address.without(name))))
+        note = f"stand_in:{name}:{rest}"
+        seen = self._first.get(hash((name, rest)))
         first = self._state.note(note) or (seen[0] if seen else None)
         row = self._inspector.lookup(first) if first and first != entry.key else None
         if row is None or row.state > State.DONE:
@@ -266,16 +273,12 @@ def _dropping(name: str) -> UrlKeyPolicy:
     return UrlKeyPolicy([quote(name)])
 
 
-def _script_of(address: Address) -> str:
-    return "/".join(address.kind[1:])
-
-
-def _is_spared(tally: Record, url: str) -> bool:
-    return "spares" in tally and _script_of(address_of(url)) in tally["spares"]
+def _is_spared(name: str, tally: Record, url: str) -> bool:
+    return "spares" in tally and address_of(url).script(name) in tally["spares"]
 
 
 def _copy_note(name: str, address: Address) -> str:
-    return f"copy:{name}:{address.host}/{_script_of(address)}"
+    return f"copy:{name}:{address.script(name)}"
 
 
 def _is_way_back(value: str, parent_url: str) -> bool:

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from crawlerproject.core.policy.shared_notes import Record
-from crawlerproject.features.junk.address import address_of, mask_numbers
+from crawlerproject.features.junk.address import address_of, has_id, mask_numbers
 from crawlerproject.features.junk.page import Page
 
 _ANY = -1
@@ -175,6 +175,16 @@ def _changed_slots(earlier: Sequence[str], later: Sequence[str]) -> Iterator[_Sl
                 yield _Slot((), *_neighbours(later, at), at, len(later) - at)
 
 
+def _changed_pair(earlier: str, later: str) -> list[str]:
+    """Two places whose ids have both changed in a link."""
+    if earlier == later or (before := address_of(earlier)).view != (after := address_of(later)).view:
+        return []
+    changed = set(after.places) - set(before.places)
+    return (
+        [name for name, _ in changed] if len(changed) == 2 and all(has_id(one) for _, one in changed) else []
+    )
+
+
 def _changed_places(earlier: Sequence[str], later: Sequence[str]) -> set[str]:
     """The places in which URLs have changed, and in which none of their kind has stayed the same."""
     gone, come = set(earlier) - set(later), set(later) - set(earlier)
@@ -188,6 +198,7 @@ def _changed_places(earlier: Sequence[str], later: Sequence[str]) -> set[str]:
         for name, _ in address.places
         if address.without(name) in rests[name]
     }
+    changed.update(*map(_changed_pair, earlier, later) if len(earlier) == len(later) else ())
     kept = {name for url in set(earlier) & set(later) for name, _ in address_of(url).pairs}
     # A link to a random article changes in its last segment, which a session never does.
     last = {f"/{len(address_of(url).segments) - 1}" for url in come if not address_of(url).pairs}

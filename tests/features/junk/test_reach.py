@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.dynamic_sites import prose
 from tests.support.generated_sites.simulation import Simulation
+from tests.support.site import Reply
 
 POSTS = range(30)
 
@@ -99,3 +100,29 @@ def test_snapshots_under_hashes_are_no_sessions_although_nearly_all_their_pages_
         )
 
     assert pages.keys() <= Simulation(reply, tmp_path, 500).run().bodies.keys()
+
+
+def test_files_that_one_script_chooses_by_the_name_of_its_session_are_all_saved(tmp_path):
+    files = [f"/index.php?do=file&s={key(number)}" for number in range(25)]
+
+    def reply(path, tick):
+        if path in files:
+            return Reply(b"%PDF" + path.encode(), type="application/pdf")
+        number = int(dict(parse_qsl(path.partition("?")[2])).get("post", 0))
+        posts = (
+            f"/index.php?post={one}&s={key('session', tick)}" for one in (*range(5), min(number + 1, 20))
+        )
+        return f"<p>{prose(number)}</p>" + links(*posts, *files * (number == 20))
+
+    crawl = Simulation(reply, tmp_path, 200).run()
+    assert crawl.has_ended and set(files) <= crawl.bodies.keys()
+
+
+def test_a_session_and_a_checksum_that_change_together_end(tmp_path):
+    def reply(path, tick):
+        number = int(dict(parse_qsl(path.partition("?")[2])).get("id", 0))
+        queries = (f"id={one}&u={key(tick)}" for one in (*range(3), min(number + 1, 20)))
+        return f"<p>{prose(number)}</p>" + links(*(f"/?{one}&check={key(one)}" for one in queries))
+
+    crawl = Simulation(reply, tmp_path, 250).run()
+    assert crawl.has_ended and prose(20).encode() in b"".join(crawl.bodies.values())
