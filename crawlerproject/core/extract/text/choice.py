@@ -47,7 +47,8 @@ def choose_main(layout: Layout, declared: Declared, model: "Model | None" = None
     series = find_series(layout)
     features = describe(layout, declared, series)
     genre, chances = (model or shipped_model()).judge(features)
-    chosen = complete(layout, declared, genre, best_choice(chances, features.lengths), chances.tolist())
+    likely = best_choice(chances, features.lengths)
+    chosen = complete(layout, declared, genre, likely, chances.tolist(), features.settings)
     return Choice(*set_comments_apart(layout, declared, series, chosen, genre))
 
 

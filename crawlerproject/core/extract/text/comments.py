@@ -10,7 +10,6 @@ from statistics import median
 from crawlerproject.core.extract.text.genre import Genre
 from crawlerproject.core.extract.text.layout import HEADINGS, Block, Box, Layout, text_size
 from crawlerproject.core.extract.text.metadata import Declared
-from crawlerproject.core.extract.text.names import box_name
 from crawlerproject.core.extract.text.records import Series, has_date, look_of, may_have_date
 from crawlerproject.core.extract.text.regions import headline
 
@@ -228,11 +227,12 @@ def _host_of(layout: Layout, index: int) -> int:
 
 
 def _is_named(layout: Layout, series: Series) -> bool:
-    box = layout.boxes[layout.blocks[series.start].box]
+    index = layout.blocks[series.start].box
     for _ in range(_NAMING_LEVELS):
-        if box.start >= series.start - _MAX_LONE_BLOCKS and _COMMENT_NAME.search(box_name(box)):
+        box = layout.boxes[index]
+        if box.start >= series.start - _MAX_LONE_BLOCKS and _COMMENT_NAME.search(layout.names[index]):
             return True
-        box = layout.boxes[box.parent]
+        index = box.parent
     return False
 
 
@@ -265,13 +265,12 @@ def _remarks_on_posts(layout: Layout, posts: list[range], chosen: list[bool]) ->
 
 def _named_boxes(layout: Layout, after: int) -> list[Box]:
     """The boxes after a block that have text, and that the page calls comments."""
+    if "omment" not in "".join(layout.names):
+        return []
     return [
         box
-        for box in layout.boxes
-        if after < box.start < box.end
-        and (box.attributes or "omment" in (box.classes or ""))
-        and "omment" in (name := box_name(box))
-        and _COMMENT_NAME.search(name)
+        for box, name in zip(layout.boxes, layout.names, strict=True)
+        if "omment" in name and after < box.start < box.end and _COMMENT_NAME.search(name)
     ]
 
 

@@ -45,31 +45,32 @@ Rule = Callable[[Layout, list[bool]], Iterable[int]]
 
 
 def complete(
-    layout: Layout, declared: Declared, genre: Genre, likely: list[bool], chances: list[float]
+    layout: Layout,
+    declared: Declared,
+    genre: Genre,
+    likely: list[bool],
+    chances: list[float],
+    settings: list[int],
 ) -> list[bool]:
-    """Drop doubtful boilerplate, then add what the rules want. News gets least: the model knows it best."""
+    """Drop doubtful boilerplate, then add what the rules want. News gets least: the model knows it best.
+
+    Blocks that are set alike have the same number in `settings`.
+    """
     blocks, boilerplate = layout.blocks, Boilerplate(layout, boilerplate_names(declared))
     if genre == Genre.ARTICLE:
         likely = _within_article(layout, likely, chances)
-    trimmed, whole, dropped = list(likely), 0, 0
-    for index, block in compress(enumerate(blocks), likely):
-        whole += (prose := len(block.text) - block.link_chars)
-        if chances[index] <= _SURE and boilerplate[block.box]:
-            trimmed[index] = False
-            dropped += prose
-    is_misnamed = whole - dropped < _LEAST_LEFT * whole - _MIN_TEXT_CHARS
-    chosen = add_headline(layout, declared, list(likely) if is_misnamed else trimmed)
+    chosen = add_headline(layout, declared, _without_boilerplate(layout, boilerplate, likely, chances))
     is_article = genre == Genre.ARTICLE
     least = _MIN_BRIEF_CHARS if declared.is_article else _MIN_TEXT_CHARS
     rules: list[Rule] = [_code, partial(_scant_page, least=least), _tables]
     if not declared.is_news:
         rules.insert(2, partial(_writing, is_article=is_article))
-        rules.append(partial(_series, is_article=is_article))
+        rules.append(partial(_series, settings, is_article=is_article))
         if not declared.date and genre != Genre.THREAD:
             rules.append(partial(_simple_page, chances))
     for rule in rules:
-        for index in list(rule(layout, chosen)):
-            chosen[index] = chosen[index] or not boilerplate[blocks[index].box]
+        for index in [index for index in rule(layout, chosen) if not chosen[index]]:
+            chosen[index] = not boilerplate[blocks[index].box]
     # A manual repeats itself on purpose. It has code, or does not declare what it is.
     if genre == Genre.THREAD or (declared.types.strip() and not layout.tagged["pre"]):
         for index in list(_repeats(layout, chosen)):
@@ -78,6 +79,20 @@ def complete(
         box = layout.boxes[note]
         chosen[box.start : box.end] = [True] * (box.end - box.start)
     return chosen
+
+
+def _without_boilerplate(
+    layout: Layout, boilerplate: Boilerplate, likely: list[bool], chances: list[float]
+) -> list[bool]:
+    def prose(indices: list[int]) -> int:
+        return sum([len(blocks[index].text) - blocks[index].link_chars for index in indices])
+
+    blocks, picks, kept = layout.blocks, list(compress(count(), likely)), list(likely)
+    dropped = [index for index in picks if chances[index] <= _SURE and boilerplate[blocks[index].box]]
+    if dropped and prose(dropped) <= (1 - _LEAST_LEFT) * prose(picks) + _MIN_TEXT_CHARS:
+        for index in dropped:
+            kept[index] = False
+    return kept
 
 
 def _within_article(layout: Layout, likely: list[bool], chances: list[float]) -> list[bool]:
@@ -159,12 +174,14 @@ def _writing(layout: Layout, chosen: list[bool], *, is_article: bool) -> Iterato
     """The lists, tables, figures and headings that stand in the same box as chosen paragraphs."""
     blocks, hosts = layout.blocks, _Hosts(layout)
     picks: dict[int, list[int]] = defaultdict(list)
-    for index in compress(count(), chosen):
-        picks[hosts[blocks[index].box]].append(index)
+    for index, block in compress(enumerate(blocks), chosen):
+        box = layout.boxes[block.box]
+        picks[hosts[box.parent if box.tag in _INNER_TAGS else block.box]].append(index)
     for host, own in picks.items():
-        if (kept := _size(layout, own)) <= _MIN_TEXT_CHARS:
+        box = layout.boxes[host]
+        if all(chosen[box.start : box.end]) or (kept := _size(layout, own)) <= _MIN_TEXT_CHARS:
             continue
-        others = [index for index in _unchosen(layout, host, chosen) if hosts[blocks[index].box] == host]
+        others = [index for index in _unchosen(box, chosen) if hosts[blocks[index].box] == host]
         if is_article:
             amid, sections = _parts_of_article(layout, host, range(own[0], own[-1]), others)
             if sum(blocks[index].link_chars for index in amid) < _MAX_PART_SHARE * kept:
@@ -201,9 +218,8 @@ def _size(layout: Layout, indices: list[int]) -> int:
     return sum([len(layout.blocks[index].text) for index in indices])
 
 
-def _unchosen(layout: Layout, box: int, chosen: list[bool]) -> Iterator[int]:
-    start, end = layout.boxes[box].start, layout.boxes[box].end
-    return compress(count(start), map(not_, chosen[start:end]))
+def _unchosen(box: Box, chosen: list[bool]) -> Iterator[int]:
+    return compress(count(box.start), map(not_, chosen[box.start : box.end]))
 
 
 class _Hosts(dict[int, int]):
@@ -236,7 +252,7 @@ def _is_writing(tag: str, names: str | None) -> bool:
     return _WRITING_CLASS.search(names) is not None if names else tag == "section"
 
 
-def _series(layout: Layout, chosen: list[bool], *, is_article: bool) -> Iterable[int]:
+def _series(settings: list[int], layout: Layout, chosen: list[bool], *, is_article: bool) -> Iterable[int]:
     """The rest of a series of like boxes that was mostly chosen, such as a thread's short replies.
 
     Of an article, only what stands amid its text is added, and short lines right after it.
@@ -252,14 +268,7 @@ def _series(layout: Layout, chosen: list[bool], *, is_article: bool) -> Iterable
             end += 1
     if all(marks := chosen[start:end]):
         return ()
-    boxes = layout.boxes
-    kinds = [
-        hash((box.tag, box.classes, parent.tag, parent.classes, outer.tag, outer.classes))
-        for block in layout.blocks[start:end]
-        for box in [boxes[block.box]]
-        for parent in [boxes[box.parent]]
-        for outer in [boxes[parent.parent]]
-    ]
+    kinds = settings[start:end]
     members, kept = Counter(kinds), Counter(compress(kinds, marks))
     series = {kind for kind, size in kept.items() if size >= max(_MIN_SERIES, _SERIES_SHARE * members[kind])}
     return compress(count(start), map(series.__contains__, kinds))

@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 # Stands for <br> among a block's runs. The HTML parser lets no NUL through.
@@ -21,6 +21,7 @@ USED_ATTRIBUTES = frozenset(
     """id role itemprop itemtype data-testid aria-label aria-hidden start reversed value colspan rowspan
     data-lang data-language""".split()
 )
+_NAMING_ATTRIBUTES = ("role", "itemprop", "id", "data-testid", "aria-label")
 # Control characters (terminal escapes among them), soft hyphens and stray byte-order marks.
 _UNPRINTABLE = re.compile("[\x01-\x08\x0b-\x1f\x7f-\x9f\xad\ufeff]")
 # With a plain class at its start, a search skips ahead much faster.
@@ -82,13 +83,13 @@ class Block:
     language: str | None = None
 
 
-@dataclass(slots=True)
+@dataclass
 class Layout:
     """Boxes and blocks in reading order, so a box comes after its parent. Box 0 is the body.
 
     `pictures` are blocks with images and no text, each with the index of the block that follows it.
     `tagged` has the indices of the boxes of each tag, and `marked` those of the few that have a `role`, or
-    one of the `DOCUMENT_CLASSES`.
+    one of the `MARKING_CLASSES`.
     """
 
     boxes: list[Box] = field(default_factory=list)
@@ -99,6 +100,18 @@ class Layout:
 
     def boxes_of(self, tag: str) -> list[Box]:
         return [self.boxes[index] for index in self.tagged[tag]]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """All that the page calls each box."""
+        return [_full_name(box) if box.attributes else box.classes or "" for box in self.boxes]
+
+
+def _full_name(box: Box) -> str:
+    own = box.attributes
+    parts = [own[key] for key in _NAMING_ATTRIBUTES if key in own]
+    parts += "ariahidden" if own.get("aria-hidden") == "true" else None, box.classes
+    return " ".join(filter(None, parts))
 
 
 def join_runs(runs: list[Run]) -> str:

@@ -4,8 +4,6 @@ import re
 from functools import cache, lru_cache
 from itertools import pairwise
 
-from crawlerproject.core.extract.text.layout import Box
-
 # The class that each program gives to the box around a page's own text.
 DOCUMENT_CLASSES = {
     "mw-parser-output": "MediaWiki",
@@ -19,29 +17,18 @@ DOCUMENT_CLASSES = {
     "swagger-ui": "Swagger UI",
     "api-content": "Redoc",
 }
+# DocBook's text opens with a box of one of these.
+TITLE_PAGE_CLASSES = frozenset({"titlepage", "refnamediv"})
+MARKING_CLASSES = TITLE_PAGE_CLASSES.union(DOCUMENT_CLASSES)
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _DIGITS = b"0123456789"
-_NAMING_ATTRIBUTES = ("id", "role", "itemprop", "data-testid", "aria-label")
 _MAX_NAME_CHARS = 160
-
-
-def box_name(box: Box) -> str:
-    """The tag and all that the page calls the box."""
-    name = box.classes or ""
-    if box.attributes:
-        get = box.attributes.get
-        others = " ".join(filter(None, map(get, _NAMING_ATTRIBUTES)))
-        name = f"{others} {'ariahidden' * (get('aria-hidden') == 'true')} {name}"
-    return f"{box.tag} {name[:_MAX_NAME_CHARS]}"
 
 
 @lru_cache(maxsize=4096)
 def has_word(name: str, words: frozenset[str]) -> bool:
-    """`div postBody` has `<div`, `post`, `body` and `post body`."""
-    tag, _, rest = name.partition(" ")
-    if f"<{tag}" in words:
-        return True
-    rest = rest.encode(errors="replace").translate(None, _DIGITS).decode()
+    """`postBody` has `post`, `body` and `post body`."""
+    rest = name[:_MAX_NAME_CHARS].encode(errors="replace").translate(None, _DIGITS).decode()
     # One look at the whole name turns away nearly all.
     if _single_words(words).isdisjoint(map(str.lower, _NAME_WORD.findall(rest))):
         return False

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 from urllib.parse import unquote
 
 from crawlerproject.core.extract.text.layout import Block, Layout, Run
@@ -24,10 +25,10 @@ def note_target(run: Run) -> str | None:
 def find_notes(layout: Layout, chosen: Sequence[bool]) -> dict[str, int]:
     """The box of each note that a chosen block refers to, by its id."""
     first_marks: dict[str, int] = {}
-    for index, block in enumerate(layout.blocks):
-        if block.link_chars and chosen[index]:
+    for index, block in compress(enumerate(layout.blocks), chosen):
+        if block.link_chars:
             for run in _runs(block):
-                if run[1].href and (target := note_target(run)):
+                if (href := run[1].href) and href[0] == "#" and (target := note_target(run)):
                     first_marks.setdefault(target, index)
     notes: dict[str, int] = {}
     end = 0

@@ -5,8 +5,9 @@ No word of any language is read. A date is known by its digits, and a name by be
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import NamedTuple
 
 from crawlerproject.core.extract.text.layout import HEADINGS, Block, Box, Layout, text_size
@@ -53,6 +54,14 @@ class Series(NamedTuple):
     @property
     def end(self) -> int:
         return self.records[-1].stop
+
+
+class _Stamp(NamedTuple):
+    """A block that may give a record's date, and the line of it that does."""
+
+    place: int
+    line: str
+    is_date: bool  # false if it only has a small number
 
 
 def find_series(layout: Layout) -> list[Series]:
@@ -113,60 +122,62 @@ def _stamp_line(block: Block) -> str | None:
     return None
 
 
-def _stamps_by_look(layout: Layout) -> list[list[int]]:
+def _stamps_by_look(layout: Layout) -> list[list[_Stamp]]:
     boxes, blocks, has_digit = layout.boxes, layout.blocks, _DIGIT.search
     groups: dict[object, list[int]] = defaultdict(list)
-    candidates = [
-        index
-        for index, block in enumerate(blocks)
-        if (has_digit(block.text) if len(block.text) <= _MAX_STAMP_CHARS else "\n" in block.text)
-        or block.has_time
-    ]
-    for index in candidates:
-        if (block := blocks[index]).runs and may_have_date(block):
-            box = boxes[block.box]
-            look: tuple[object, ...] = look_of(box), look_of(boxes[box.parent])
-            if box.classes is None and boxes[box.parent].classes is None:
-                look += (look_of(boxes[boxes[box.parent].parent]),)
+    for index, block in enumerate(blocks):
+        text = block.text
+        if (has_digit(text) if len(text) <= _MAX_STAMP_CHARS else "\n" in text) or block.has_time:
+            parent = boxes[(box := boxes[block.box]).parent]
+            look: tuple[object, ...] = look_of(box), look_of(parent)
+            if box.classes is None and parent.classes is None:
+                look += (look_of(boxes[parent.parent]),)
             groups[look].append(index)
-    return [_one_for_each_record(layout, stamps) for stamps in groups.values() if len(stamps) > 1]
+    # A block that no other looks like is not searched for a date.
+    found = [_stamps_among(blocks, alike) for alike in groups.values() if len(alike) > 1]
+    return sorted(stamps for stamps in found if len(stamps) > 1)
 
 
-def _one_for_each_record(layout: Layout, stamps: list[int]) -> list[int]:
-    """Counts of votes and numbers in a comment's own text may look as its date does."""
-    dated = [index for index in stamps if has_date(layout.blocks[index])]
+def _stamps_among(blocks: list[Block], alike: list[int]) -> list[_Stamp]:
+    """One for each record: counts of votes and numbers in a comment's own text may look as its date does."""
+    stamps = []
+    for index in alike:
+        if line := _stamp_line(block := blocks[index]):
+            is_date = block.has_time or _holds_date(line)
+            if is_date or (len(line) <= _MAX_COUNT_CHARS and _COUNT.search(line)):
+                stamps.append(_Stamp(index, line, is_date))
+    dated = [stamp for stamp in stamps if stamp.is_date]
     return dated if len(dated) > 1 and len(dated) >= len(stamps) / 2 else stamps
 
 
-def _series_around(layout: Layout, stamps: list[int]) -> Series | None:
-    blocks = layout.blocks
-    lines = [_stamp_line(blocks[stamp]) or "" for stamp in stamps]
+def _series_around(layout: Layout, stamps: list[_Stamp]) -> Series | None:
+    places, lines, are_dates = zip(*stamps, strict=True)
     # Citations and captions have dates too, in longer lines.
     if _mostly([len(line) > _USUAL_STAMP_CHARS for line in lines]):
         return None
-    limits = [-1, *stamps, len(blocks)]
-    records = [_widest_box(layout, *limits[at : at + 3]) for at in range(len(stamps))]
-    is_boxed = _mostly([_has_body(layout, *pair) for pair in zip(records, stamps, strict=True)])
+    limits = [-1, *places, len(layout.blocks)]
+    records = list(map(_widest_box, repeat(layout), limits, places, limits[2:]))
+    is_boxed = _mostly(list(map(_has_body, repeat(layout), records, places)))
     if not is_boxed:
         records = _with_what_follows(layout, records)
     if sum(map(len, records)) < _MOST * (records[-1].stop - records[0].start):
         return None
-    pairs = list(zip(records, stamps, strict=True))
+    pairs = list(zip(records, places, strict=True))
     if not (is_boxed or _mostly([_has_body(layout, *pair) for pair in pairs])):
         return None
     if sum(_is_teaser(layout, *pair) for pair in pairs) >= len(pairs) / 2:
         return None
-    names = [_name_in(layout, *pair) for pair in pairs]
+    names = list(map(_name_in, repeat(layout), records, stamps))
     if not _mostly(list(map(bool, names))) or len(set(names)) < 2:
         return None
     is_titled = _mostly([_has_headline(layout, record) for record in records])
-    has_dates = _mostly([has_date(blocks[stamp]) for stamp in stamps])
+    has_dates = _mostly(are_dates)
     has_ages = is_boxed and not has_dates and _are_ages(lines)
     has_times = _mostly([_TIME.search(line) is not None for line in lines])
     return Series(records, has_dates or has_ages, has_ages, has_times, is_boxed, is_titled)
 
 
-def _are_ages(lines: list[str]) -> bool:
+def _are_ages(lines: Sequence[str]) -> bool:
     """Ages share a word, such as "ago", and have a unit too. Steps and ranks count up by one."""
     words = [_WORD.findall(line) for line in lines]
     if len(lines) < _MIN_AGES or not _mostly(
@@ -219,12 +230,17 @@ def _with_what_follows(layout: Layout, heads: list[range]) -> list[range]:
 
 def _has_body(layout: Layout, record: range, stamp: int) -> bool:
     own = layout.blocks[stamp]
-    return ("\n" in own.text and len(own.text) - own.link_chars > 2 * _MIN_BODY_SIZE) or any(
-        index != stamp
-        and not block.link_chars > len(block.text) / 2
-        and (len(block.text) > _MIN_BODY_SIZE or text_size(block.text) > _MIN_BODY_SIZE)
-        for index, block in enumerate(layout.blocks[record.start : record.stop], record.start)
-    )
+    if "\n" in own.text and len(own.text) - own.link_chars > 2 * _MIN_BODY_SIZE:
+        return True
+    for block in layout.blocks[record.start : record.stop]:
+        text = block.text
+        if block is not own and block.link_chars <= len(text) / 2 and _is_longer(text, _MIN_BODY_SIZE):
+            return True
+    return False
+
+
+def _is_longer(text: str, size: int) -> bool:
+    return len(text) > size or text_size(text) > size
 
 
 def _is_teaser(layout: Layout, record: range, stamp: int) -> bool:
@@ -238,14 +254,14 @@ def _is_teaser(layout: Layout, record: range, stamp: int) -> bool:
     return False
 
 
-def _name_in(layout: Layout, record: range, stamp: int) -> tuple[str, ...]:
+def _name_in(layout: Layout, record: range, stamp: _Stamp) -> tuple[str, ...]:
     """The words of the date's line and of the short lines next to it."""
-    lines = [_stamp_line(layout.blocks[stamp]) or ""]
-    for index in range(max(record.start, stamp - 3), min(record.stop, stamp + 3)):
-        if index != stamp and text_size(layout.blocks[index].text) <= _MAX_NAME_SIZE:
+    place, lines = stamp.place, [stamp.line]
+    for index in range(max(record.start, place - 3), min(record.stop, place + 3)):
+        if index != place and not _is_longer(layout.blocks[index].text, _MAX_NAME_SIZE):
             lines.append(layout.blocks[index].text)
     return tuple(_WORD.findall(" ".join(lines)))
 
 
-def _mostly(marks: list[bool]) -> bool:
+def _mostly(marks: Sequence[bool]) -> bool:
     return sum(marks) >= _MOST * len(marks)

@@ -6,7 +6,7 @@ from itertools import accumulate, compress
 
 from crawlerproject.core.extract.text.layout import HEADINGS, Box, Layout
 from crawlerproject.core.extract.text.metadata import Declared
-from crawlerproject.core.extract.text.names import DOCUMENT_CLASSES, box_name, has_word
+from crawlerproject.core.extract.text.names import DOCUMENT_CLASSES, TITLE_PAGE_CLASSES, has_word
 
 _BOILERPLATE_TAGS = frozenset({"nav", "select", "dialog", "search"})
 _BOILERPLATE_ROLES = frozenset({"navigation", "banner", "contentinfo", "complementary", "search", "dialog"})
@@ -90,12 +90,14 @@ class Boilerplate(dict[int, bool]):
             index = self._layout.boxes[index].parent
         is_inside = self[index]
         for index in reversed(path):
-            self[index] = is_inside = is_inside or self._opens(self._layout.boxes[index])
+            self[index] = is_inside = is_inside or self._opens(index)
         return is_inside
 
-    def _opens(self, box: Box) -> bool:
+    def _opens(self, index: int) -> bool:
+        box, name = self._layout.boxes[index], self._layout.names[index]
         is_marked = _is_boilerplate(box, self._layout.boxes[box.parent])
-        if not (is_marked or (has_word(box_name(box), self._names) and not _is_named_by_topic(box))):
+        is_named = f"<{box.tag}" in self._names or (name and has_word(name, self._names))
+        if not is_marked and (not is_named or _is_named_by_topic(box)):
             return False
         prose = self._prose
         if prose[box.end] - prose[box.start] <= prose[-1] / 2 or box.attributes.get("id") == "comments":
@@ -122,8 +124,8 @@ def _is_boilerplate(box: Box, parent: Box) -> bool:
 def known_document(layout: Layout) -> list[bool] | None:
     """For each block, whether it is in the text of a wiki or a manual. None if the page is no such thing."""
     boxes = layout.boxes
-    outermost = [index for tag in _DOCBOOK_TAGS for index in layout.tagged[tag] if not boxes[index].parent]
-    openers = {index for index in (*layout.marked, *outermost) if _opens_document(layout, index)}
+    openers = {index for index in layout.marked if _opens_document(boxes[index])}
+    openers.update(index - 1 for index in layout.marked if _is_docbook(boxes[index - 1], boxes[index]))
     if not openers:
         return None
     names = [box.classes for box in boxes]
@@ -145,12 +147,14 @@ def known_document(layout: Layout) -> list[bool] | None:
     return chosen if sum(prose) - kept < max(3_000, kept) else None
 
 
-def _opens_document(layout: Layout, index: int) -> bool:
-    box = layout.boxes[index]
+def _opens_document(box: Box) -> bool:
     classes = (box.classes or "").split()
     if box.attributes.get("role") == "main" and not _SPHINX_CLASSES.isdisjoint(classes):
         return True
-    if box.parent == 0 and len(classes) == 1 and classes[0] in _DOCBOOK_CLASSES:
-        first = layout.boxes[index + 1 : index + 2]
-        return any(inner.classes in ("titlepage", "refnamediv") for inner in first)
     return not DOCUMENT_CLASSES.keys().isdisjoint(classes)
+
+
+def _is_docbook(box: Box, first: Box) -> bool:
+    if first.classes not in TITLE_PAGE_CLASSES or box.parent or box.tag not in _DOCBOOK_TAGS:
+        return False
+    return (box.classes or "").strip() in _DOCBOOK_CLASSES

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawlerproject.core.extract.text import formulas
 from crawlerproject.core.extract.text.code import LINE_NUMBER_CLASSES, PREFORMATTED, code_language, code_text
@@ -21,7 +21,7 @@ from crawlerproject.core.extract.text.layout import (
     Style,
     join_runs,
 )
-from crawlerproject.core.extract.text.names import DOCUMENT_CLASSES
+from crawlerproject.core.extract.text.names import MARKING_CLASSES
 from crawlerproject.core.extract.text.tables import merge_rows
 from crawlerproject.core.extract.text.visibility import (
     NEVER_SHOWN,
@@ -64,7 +64,7 @@ _MENU_CLASSES = frozenset(
     """menu-item-type-post_type menu-item-type-taxonomy menu-item-type-custom sub-menu dropdown-menu
     navbar-nav""".split()
 )
-_TELLING_CLASSES = _REPEAT_CLASSES | _CONTROL_CLASSES | _MENU_CLASSES | frozenset(DOCUMENT_CLASSES)
+_TELLING_CLASSES = _REPEAT_CLASSES | _CONTROL_CLASSES | _MENU_CLASSES | MARKING_CLASSES
 _MENU_ROLES = frozenset({"navigation", "menu", "menubar"})
 # A <footer> in one of these is not the page's.
 _WITH_OWN_FOOTER = frozenset({"article", "main", "section", "blockquote", "figure", "li"})
@@ -92,6 +92,7 @@ _KINDS = {
 }
 # The parser numbers the tags of the standards alike on all pages. Any other tag's number is an address.
 _MAX_STANDARD_TAG_ID = 1_000
+_TEXT_ID = LexborHTMLParser("text").css("body")[0].first_child.tag_id  # type: ignore[union-attr]
 _TAGS_BY_ID: dict[int, tuple[str, object]] = {}
 _NO_ATTRIBUTES: Attributes = {}
 _are_unused = USED_ATTRIBUTES.isdisjoint
@@ -173,7 +174,7 @@ class _Walk:
                     ended.end, self._box, self._label = len(blocks), ended.parent, ""
                 else:
                     ended()  # type: ignore[operator]
-            if node.is_text_node:
+            if (tag_id := node.tag_id) == _TEXT_ID:
                 if runs or not node.is_empty_text_node:
                     text = node.text_content or ""
                     if "]]>" in text and not style.code:
@@ -187,7 +188,7 @@ class _Walk:
                 just_closed = adjacent = False
                 node = node.next
                 continue
-            tag, kind = known_tag(node.tag_id) or _tag_and_kind(node)
+            tag, kind = known_tag(tag_id) or _tag_and_kind(node)
             if kind is _UNREAD:
                 if tag == "template" and (segment := self._segments.take_for(node)):
                     stack.append((after_fallback(node), style, None))

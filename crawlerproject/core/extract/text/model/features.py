@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crawlerproject.core.extract.text.layout import PLAIN, Block, Box, Layout
+from crawlerproject.core.extract.text.layout import PLAIN, Block, Layout
 from crawlerproject.core.extract.text.metadata import Declared
 from crawlerproject.core.extract.text.model.characters import WIDE, Characters, Grams, grams_of
 from crawlerproject.core.extract.text.model.outline import (
@@ -60,6 +60,12 @@ class Features(NamedTuple):
     # Others
     names: Grams
     members: Indices
+
+    @property
+    def settings(self) -> list[int]:
+        """A number for each block, the same for those whose box and the two around it look alike."""
+        settings: list[int] = self.starts[:, -1].tolist()
+        return settings
 
 
 def describe(layout: Layout, declared: Declared, series: list[Series]) -> Features:
@@ -132,9 +138,10 @@ def describe(layout: Layout, declared: Declared, series: list[Series]) -> Featur
     ]
     numbers = np.concatenate([*amounts, *fractions], axis=None, dtype=np.float32)
     logarithms = numbers[: sum([amount.size for amount in amounts])]
-    np.log1p(logarithms, out=logarithms)
+    logarithms += 1  # `log1p` is not vectorised on most processors
+    np.log(logarithms, out=logarithms)
 
-    names, box_names, labels = _names(outline.boxes, blocks)
+    names, box_names, labels = _names(outline.of_filled(layout.names), blocks)
     return Features(
         numbers=numbers.reshape(-1, len(blocks)).T,
         lengths=characters.lengths,
@@ -209,30 +216,9 @@ def _of_boxes(outline: Outline, sums: Floats, looks: Indices, headline: int) -> 
     return np.array(rows, np.float32).T
 
 
-def _names(boxes: list[Box], blocks: list[Block]) -> tuple[Grams, Indices, Indices]:
+def _names(box_names: list[str], blocks: list[Block]) -> tuple[Grams, Indices, Indices]:
     """The page's distinct names, and the one of each box and of each block's first inline element."""
     distinct: dict[str, int] = defaultdict(count().__next__)
-    numbers = as_indices(
-        [distinct[_full_name(box) if box.attributes else box.classes or ""] for box in boxes]
-        + [distinct[block.label] for block in blocks]
-    )
+    numbers = as_indices(list(map(distinct.__getitem__, box_names + [block.label for block in blocks])))
     grams = grams_of([name[:_MAX_NAME_CHARS].lower() for name in distinct])
-    return grams, numbers[: len(boxes)], numbers[len(boxes) :]
-
-
-def _full_name(box: Box) -> str:
-    attributes = box.attributes
-    if len(attributes) == 1 and (name := attributes.get("id")):
-        return f"{name} {box.classes}" if box.classes else name
-    get = attributes.get
-    hidden = "ariahidden" if get("aria-hidden") == "true" else None
-    parts = (
-        get("role"),
-        get("itemprop"),
-        get("id"),
-        get("data-testid"),
-        get("aria-label"),
-        hidden,
-        box.classes,
-    )
-    return " ".join(filter(None, parts))
+    return grams, numbers[: len(box_names)], numbers[len(box_names) :]

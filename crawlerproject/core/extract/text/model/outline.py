@@ -1,8 +1,9 @@
 """A layout's boxes and blocks as arrays, and the stretches of the page that each block is seen against."""
 
-import struct
+from array import array
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import accumulate, compress, count
+from itertools import compress, count
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from crawlerproject.core.extract.text.layout import Layout
 
 Floats = NDArray[np.floating]
 Indices = NDArray[np.integer]
+_Item = TypeVar("_Item")
 
 _LEVELS = 3
 _LOOK_BITS = 21
@@ -26,12 +28,14 @@ class Outline:
 
     def __init__(self, layout: Layout) -> None:
         boxes = layout.boxes
-        is_filled = [box.end > box.start for box in boxes]
+        start, end = as_indices([box.start for box in boxes]), as_indices([box.end for box in boxes])
+        is_filled = end > start
         # For each box, and for the end, how many filled ones come before.
-        number = as_indices(list(accumulate(is_filled, initial=0)))
-        start = as_indices([box.start for box in boxes])
-        self.boxes = list(compress(boxes, is_filled))
-        self.start, self.end = start[number[1:] > number[:-1]], as_indices([box.end for box in self.boxes])
+        number = np.zeros(len(boxes) + 1, np.intp)
+        is_filled.cumsum(out=number[1:])
+        self._is_filled = is_filled.tobytes()
+        self.boxes = self.of_filled(boxes)
+        self.start, self.end = start[is_filled], end[is_filled]
         self.parent: Indices = number[as_indices([box.parent for box in self.boxes])]
         self.box_of: Indices = number[as_indices([block.box for block in layout.blocks])]
         self.places = np.arange(len(layout.blocks))
@@ -50,6 +54,9 @@ class Outline:
         self.closing_order: Indices = self.end.argsort(kind="stable")
         self.opened: Indices = number[self.boxes_before]
         self.closed: Indices = self.end[self.closing_order].searchsorted(self.places, "right")
+
+    def of_filled(self, for_each_box: list[_Item]) -> list[_Item]:
+        return list(compress(for_each_box, self._is_filled))
 
     def contexts(self, looks: Indices, headline: int) -> tuple[Indices, Indices, Indices]:
         """A list of blocks, and where each of a block's `CONTEXTS` starts and ends in that list.
@@ -92,8 +99,8 @@ class Outline:
 
 
 def as_indices(numbers: Sequence[int]) -> Indices:
-    """Three times as fast as `np.array`, which looks at each item's type first. The result is read-only."""
-    return np.frombuffer(struct.pack(f"{len(numbers)}n", *numbers), np.intp)
+    """Several times as fast as `np.array`, which looks at each item's type first. None may be negative."""
+    return np.frombuffer(array("Q", numbers), np.int64)
 
 
 def first_places(keys: Iterable[Hashable]) -> Indices:
