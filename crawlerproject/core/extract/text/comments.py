@@ -10,7 +10,7 @@ from statistics import median
 from crawlerproject.core.extract.text.genre import Genre
 from crawlerproject.core.extract.text.layout import HEADINGS, Block, Box, Layout, text_size
 from crawlerproject.core.extract.text.metadata import Declared
-from crawlerproject.core.extract.text.records import Series, has_date, look_of, may_have_date
+from crawlerproject.core.extract.text.records import Series, find_series, has_date, look_of, may_have_date
 from crawlerproject.core.extract.text.regions import headline
 
 # The schema.org types of pages that are made of their dated records.
@@ -43,6 +43,9 @@ def set_comments_apart(
     comments: list[range] = []
     posts: list[range] = []
     first = next((index for index, pick in enumerate(chosen) if pick), len(chosen))
+    # A first post may be set apart, and a single reply makes no run without it.
+    if genre == Genre.THREAD and not any(series.is_dated for series in all_series):
+        all_series = find_series(layout, loosely=True)
     is_discussion = bool(all_series) and _declares_discussion(layout, declared)
     # A thread's page may have lists of other threads too.
     thread = (
@@ -59,9 +62,10 @@ def set_comments_apart(
         is_doubted = (
             sum(any(chosen[one.start : one.stop]) for one in series.records) < len(series.records) / 2
         )
-        if not (posts or is_discussion or thread) and _follows_an_article(
-            layout, declared, genre, series, paragraphs, is_doubted
-        ):
+        may_be_comments = not (posts or is_discussion) and (
+            thread is None or (series is thread and _is_unlike_a_first_post(layout, series, paragraphs))
+        )
+        if may_be_comments and _follows_an_article(layout, declared, genre, series, paragraphs, is_doubted):
             for record in series.records:
                 chosen[record.start : record.stop] = [False] * len(record)
             comments += series.records
@@ -107,7 +111,9 @@ def _follows_an_article(
     """A short text will do if the page says that it is an article, or if most records were not chosen."""
     if not series.is_dated:
         return False
-    if not declared.is_article and (series.has_ages or "product" in declared.types):
+    if not declared.is_article and (
+        "product" in declared.types or (series.has_ages and genre != Genre.ARTICLE)
+    ):
         return False
     if _has_member_panels(layout, series):
         return False
@@ -117,12 +123,12 @@ def _follows_an_article(
     title = headline(layout, declared.title)
     if title is not None and series.start <= title < series.end:
         return False
-    hosts: Counter[int] = Counter()
-    for index, size in paragraphs.items():
-        if index < series.start:
-            hosts[_host_of(layout, index)] += size
-    is_sure = is_doubted or (declared.is_article and series.is_boxed)
+    hosts = _hosts_before(layout, series, paragraphs)
     article, size = hosts.most_common(1)[0] if hosts else (0, 0)
+    is_brief = genre == Genre.ARTICLE and (series.has_times or series.has_ages)
+    # One paragraph is as likely to open a thread.
+    is_brief = is_brief and _paragraphs_in(layout, article, paragraphs) > 1
+    is_sure = is_doubted or (series.is_boxed and (declared.is_article or is_brief))
     # On a page that is no article, the prose is scattered over many boxes.
     if hosts.total() < _MIN_DECLARED_ARTICLE_SIZE if is_sure else size < _MIN_ARTICLE_SIZE:
         return False
@@ -137,6 +143,37 @@ def _follows_an_article(
     )
 
 
+def _hosts_before(layout: Layout, series: Series, paragraphs: dict[int, int]) -> Counter[int]:
+    """How much prose each box has above the series."""
+    hosts: Counter[int] = Counter()
+    for index, size in paragraphs.items():
+        if index < series.start:
+            hosts[_host_of(layout, index)] += size
+    return hosts
+
+
+def _paragraphs_in(layout: Layout, host: int, paragraphs: dict[int, int]) -> int:
+    own = (layout.blocks[index] for index in paragraphs if _host_of(layout, index) == host)
+    return sum(layout.boxes[block.box].tag not in HEADINGS for block in own)
+
+
+def _is_unlike_a_first_post(layout: Layout, series: Series, paragraphs: dict[int, int]) -> bool:
+    """Whether a long text above the series has none of the boxes that its records have, for a name or a button.
+
+    The model takes an article for a thread when the comments outweigh it.
+    """
+    hosts = _hosts_before(layout, series, paragraphs)
+    if not series.has_times or max(hosts.values(), default=0) < _MIN_ARTICLE_SIZE:
+        return False
+    text = layout.boxes[hosts.most_common(1)[0][0]]
+    around = _looks_within(layout, text.start - _PANEL_LINES, min(series.start, text.end + _PANEL_LINES))
+    return around.isdisjoint(_looks_within(layout, series.start, series.end))
+
+
+def _looks_within(layout: Layout, start: int, end: int) -> set[tuple[str, str]]:
+    return {look_of(box) for box in layout.boxes if box.classes and start <= box.start < box.end <= end}
+
+
 def _declares_discussion(layout: Layout, declared: Declared) -> bool:
     microdata = [box.attributes.get("itemtype") or "" for box in layout.boxes if box.attributes]
     types = " ".join([declared.types, *microdata]).lower()
@@ -145,7 +182,7 @@ def _declares_discussion(layout: Layout, declared: Declared) -> bool:
 
 def _is_set_alike(layout: Layout, opener: int, series: Series) -> bool:
     """A thread's first post has boxes of the same classes as its replies."""
-    looks = {look_of(box) for box in layout.boxes if series.start <= box.start < box.end <= series.end}
+    looks = _looks_within(layout, series.start, series.end)
     box = layout.boxes[opener]
     for _ in range(_POST_LEVELS):
         if box.end <= series.start and look_of(box)[1] and look_of(box) in looks:
@@ -202,7 +239,7 @@ def _missing_replies(layout: Layout, posts: list[range], chosen: list[bool]) -> 
 
     def prose(index: int) -> int:
         block = layout.blocks[index]
-        return 0 if has_date(block) and "\n" not in block.text else len(block.text) - block.link_chars
+        return 0 if has_date(block) and "\n" not in block.text else text_size(block.text) - block.link_chars
 
     missing = [record for record in posts if not any(chosen[record.start : record.stop])]
     # If none has any, replies that the page calls comments show by themselves how their text is set.

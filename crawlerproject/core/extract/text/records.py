@@ -19,7 +19,7 @@ _DATE = re.compile(
     r"(?=\d)(?<!\d)(?:\d\d?[:h]\d\d|\d{1,4}([./-]) ?\d\d?\1 ?\d{2,4}"
     rf"|\d\d?\D{{1,18}}{_YEAR}|{_YEAR}\D{{1,10}}\d\d?)(?!\d)"
 )
-_TIME = re.compile(r"\d[:h]\d\d")
+_TIME = re.compile(r"\d\d?[:h]\d\d(?::\d\d)?")
 # As in "3 days ago", in any language. Much else looks like this too.
 _COUNT = re.compile(r"(?<![\d.,$€£/])\d\d?(?![\d.,%/])")
 _DIGIT = re.compile(r"\d")
@@ -64,10 +64,13 @@ class _Stamp(NamedTuple):
     is_date: bool  # false if it only has a small number
 
 
-def find_series(layout: Layout) -> list[Series]:
-    """In reading order. Where two overlap, the one with real dates or more records stays."""
+def find_series(layout: Layout, *, loosely: bool = False) -> list[Series]:
+    """In reading order. Where two overlap, the one with real dates or more records stays.
+
+    Dates must be set alike, and so must the boxes around them, unless it is done `loosely`.
+    """
     found = []
-    for stamps in _stamps_by_look(layout):
+    for stamps in _stamps_by_look(layout, loosely):
         if series := _series_around(layout, stamps):
             found.append(series)
     taken = bytearray(len(layout.blocks))
@@ -88,6 +91,11 @@ def may_have_date(block: Block) -> bool:
 def has_date(block: Block) -> bool:
     line = _stamp_line(block)
     return line is not None and (block.has_time or _holds_date(line))
+
+
+def has_date_and_time(block: Block) -> bool:
+    line = _stamp_line(block)
+    return line is not None and _TIME.search(line) is not None and _holds_date(_TIME.sub("", line))
 
 
 @lru_cache(maxsize=1024)
@@ -122,7 +130,7 @@ def _stamp_line(block: Block) -> str | None:
     return None
 
 
-def _stamps_by_look(layout: Layout) -> list[list[_Stamp]]:
+def _stamps_by_look(layout: Layout, loosely: bool) -> list[list[_Stamp]]:
     boxes, blocks, has_digit = layout.boxes, layout.blocks, _DIGIT.search
     groups: dict[object, list[int]] = defaultdict(list)
     for index, block in enumerate(blocks):
@@ -132,7 +140,7 @@ def _stamps_by_look(layout: Layout) -> list[list[_Stamp]]:
             look: tuple[object, ...] = look_of(box), look_of(parent)
             if box.classes is None and parent.classes is None:
                 look += (look_of(boxes[parent.parent]),)
-            groups[look].append(index)
+            groups[look[0] if loosely and box.classes else look].append(index)
     # A block that no other looks like is not searched for a date.
     found = [_stamps_among(blocks, alike) for alike in groups.values() if len(alike) > 1]
     return sorted(stamps for stamps in found if len(stamps) > 1)
@@ -147,7 +155,16 @@ def _stamps_among(blocks: list[Block], alike: list[int]) -> list[_Stamp]:
             if is_date or (len(line) <= _MAX_COUNT_CHARS and _COUNT.search(line)):
                 stamps.append(_Stamp(index, line, is_date))
     dated = [stamp for stamp in stamps if stamp.is_date]
-    return dated if len(dated) > 1 and len(dated) >= len(stamps) / 2 else stamps
+    if len(dated) < max(2, len(stamps) / 2):
+        return stamps
+    # An article's own date may share a cell with its comments, but has no text right under it as theirs do.
+    first, *others = (blocks[stamp.place] for stamp in dated)
+    return dated[1:] if all(map(_opens_with_date, others)) and not _opens_with_date(first) else dated
+
+
+def _opens_with_date(block: Block) -> bool:
+    line, _, rest = block.text.partition("\n")
+    return bool(rest) and len(line) <= _MAX_STAMP_CHARS and _holds_date(line)
 
 
 def _series_around(layout: Layout, stamps: list[_Stamp]) -> Series | None:

@@ -1,6 +1,7 @@
 """Tell tables of data from tables that arrange a page, and make one block of each row of data."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from crawlerproject.core.extract.text.layout import (
     join_runs,
     text_size,
 )
+from crawlerproject.core.extract.text.records import has_date_and_time, look_of
 
 # What these hold cannot be written on a row's one line.
 _UNFIT_FOR_A_LINE = frozenset({"pre", "table"})
@@ -22,6 +24,9 @@ _PAGE_HEADINGS = frozenset({"h1", "h2", "h3"})
 _MIN_STORY_CHARS = 1_000
 _MIN_PROSE_CHARS = 300
 _MENU_LINK_SHARE = 0.5
+_MAX_MESSAGE_COLUMNS = 3
+_MAX_SIGNATURE_BLOCKS = 6
+_GRID_SHARE = 0.7
 _SPACE: Run = (" ", PLAIN)
 
 
@@ -38,9 +43,10 @@ def merge_rows(layout: Layout) -> None:
         return
     tables, unfit, headed = _survey(layout)
     merged: dict[int, _Row] = {}
-    frames: set[int] = set()
+    frames = _tables_of_messages(layout, tables)
     for table, rows in tables.items():
-        if _holds_data(layout, table, rows, unfit, headed, is_framed=_outer_table(layout, table) in frames):
+        is_framed = _outer_table(layout, table) in frames
+        if table not in frames and _holds_data(layout, table, rows, unfit, headed, is_framed=is_framed):
             merged |= {row.box: row for row in rows if _fits_a_line(layout, row, unfit)}
         else:
             frames.add(table)
@@ -78,20 +84,57 @@ def _outer_table(layout: Layout, index: int) -> int:
     return index
 
 
+def _filled_cells(layout: Layout, rows: list[_Row]) -> list[list[int]]:
+    boxes = layout.boxes
+    return [[cell for cell in row.cells if boxes[cell].end > boxes[cell].start] for row in rows]
+
+
+def _has_header(layout: Layout, cells: Iterable[int]) -> bool:
+    boxes = layout.boxes
+    return any(
+        boxes[cell].tag == "th" or boxes[boxes[boxes[cell].parent].parent].tag == "thead" for cell in cells
+    )
+
+
+def _tables_of_messages(layout: Layout, tables: dict[int, list[_Row]]) -> set[int]:
+    """Comments and posts have a row or a table each, and like cells that sign them to the minute.
+
+    So has a log or a timetable, but that is an even grid, and gives the time a cell to itself.
+    """
+    signed: dict[object, list[int]] = defaultdict(list)
+    for table, rows in tables.items():
+        filled = [row for row in _filled_cells(layout, rows) if row]
+        widths = list(map(len, filled))
+        if not 1 < max(widths, default=0) <= _MAX_MESSAGE_COLUMNS or _has_header(layout, chain(*filled)):
+            continue
+        is_grid = sum(width > 1 for width in widths) > _GRID_SHARE * len(widths)
+        for row in filled:
+            for column, cell in enumerate(row):
+                if _is_signature(layout, layout.boxes[cell], needs_name=is_grid):
+                    signed[look_of(layout.boxes[table]), look_of(layout.boxes[cell]), column].append(table)
+    return {table for alike in signed.values() if len(alike) > 1 for table in alike}
+
+
+def _is_signature(layout: Layout, cell: Box, *, needs_name: bool) -> bool:
+    blocks = layout.blocks[cell.start : cell.end]
+    if len(blocks) > _MAX_SIGNATURE_BLOCKS or not any(map(has_date_and_time, blocks)):
+        return False
+    lines = [line for block in blocks for line in block.text.split("\n")]
+    return not needs_name or any(line[0].isalpha() and ":" not in line for line in lines)
+
+
 def _holds_data(
     layout: Layout, table: int, rows: list[_Row], unfit: set[int], headed: set[int], *, is_framed: bool
 ) -> bool:
     boxes = layout.boxes
     if boxes[table].attributes.get("role") in ("presentation", "none"):
         return False
-    filled = [[cell for cell in row.cells if boxes[cell].end > boxes[cell].start] for row in rows]
+    filled = _filled_cells(layout, rows)
     cells = [cell for row in filled for cell in row]
     wide_rows = sum(len(row) > 1 for row in filled)
     if not wide_rows:
         return False
-    if any(
-        boxes[cell].tag == "th" or boxes[boxes[boxes[cell].parent].parent].tag == "thead" for cell in cells
-    ):
+    if _has_header(layout, cells):
         return True
     # Data fills a grid with small things. A page's frame has few cells, and large things in some.
     large = sum(cell in unfit or cell in headed or _is_story(layout, boxes[cell]) for cell in cells)
