@@ -21,6 +21,10 @@ SHAPES = {
     "lines": "<p><b>{name}</b> {date}<br>{text}</p>",
     "tables": "<table><tr><td><b>{name}</b> {date}<tr><td>{text}</table>",
 }
+TABLE_SHAPES = {
+    "a row each": "<tr><td class=kim>{name}<br>{date} 18:24<td class=yorum>{text}",
+    "a table each": "</table><table><tr><td><b>{name}</b><td>{date} 18:24<tr><td colspan=2>{text}",
+}
 
 pytestmark = pytest.mark.parametrize("mode", ["main", "fast"])
 
@@ -52,6 +56,30 @@ def test_comments_are_found_by_their_shape(mode, shape, language):
     page = read(body, mode)
     assert all(text in page.text and text not in page.comments for text in story)
     assert all(text in page.comments and text not in page.text for text in [*said, *NAMES])
+
+
+@pytest.mark.parametrize("language", ["ru", "ja"])
+@pytest.mark.parametrize("shape", TABLE_SHAPES)
+def test_comments_in_the_cells_of_a_table(mode, shape, language):
+    story, said = prose(5, 0, language), prose(4, 10, language)
+    table = f"<table>{records(TABLE_SHAPES[shape], said, language)}</table>"
+    page = read(f"<div class=metin>{paragraphs(story)}</div>{table}", mode)
+    assert all(text in page.text for text in story)
+    assert all(text in page.comments and text not in page.text for text in said)
+
+
+@pytest.mark.parametrize("shape", TABLE_SHAPES)
+def test_a_thread_in_the_cells_of_a_table(mode, shape):
+    posts = ["<br><br>".join(prose(5, 0, "ru")), *prose(4, 10, "ru")]
+    page = read(f"<table>{records(TABLE_SHAPES[shape], posts, 'ru')}</table>", mode)
+    assert page.comments is None and "|" not in page.text
+    assert all(text in page.text for text in [*prose(5, 0, "ru"), *posts[1:]])
+
+
+def test_suggested_answers_make_a_thread(mode):
+    shape = SHAPES["boxes"].replace("<div", "<div itemprop=suggestedAnswer", 1)
+    page = read(f"<div class=metin>{paragraphs(prose(6))}</div><div>{records(shape, prose(4, 10))}", mode)
+    assert page.comments is None and all(text in page.text for text in prose(4, 10))
 
 
 def test_replies_inside_comments(mode):

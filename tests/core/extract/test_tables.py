@@ -60,3 +60,16 @@ def test_a_news_article_keeps_every_row_of_its_table():
     table = "<table><tr><td><th>2020<tr><th rowspan=2><a href=/n>North</a><td>1<tr><td>2</table>"
     text = read(f"{head}<article>{paragraphs(prose(3))}{table}{paragraphs(prose(3, 3))}</article>", "main")
     assert "|  | 2020 |\n| --- | --- |\n| [North](http://site.test/n) | 1 |\n|  | 2 |" in text
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "<tr><td>01.03.2021 10:15<td>The pump was started<tr><td>01.03.2021 11:40<td>The valve was shut",
+        "<tr><td>March 1, 2021<br>19:30<td>Quartets<tr><td>March 2, 2021<br>20:00<td>Songs of the sea",
+        "<tr><td colspan=2>File<tr><td>Made<td>01.03.2021 10:15<tr><td>Changed<td>02.03.2021 11:40",
+    ],
+    ids=["log", "timetable", "facts"],
+)
+def test_times_do_not_make_a_table_of_messages(rows):
+    assert read(f"<table>{rows}</table>", text_format="txt").count(" | ") == 2

@@ -43,6 +43,9 @@ def set_comments_apart(
     comments: list[range] = []
     posts: list[range] = []
     first = next((index for index, pick in enumerate(chosen) if pick), len(chosen))
+    # Readers suggest answers. Those of an article's FAQ are "accepted".
+    if all_series and "suggestedAnswer" in "".join(layout.names):
+        genre = Genre.THREAD
     # A first post may be set apart, and a single reply makes no run without it.
     if genre == Genre.THREAD and not any(series.is_dated for series in all_series):
         all_series = find_series(layout, loosely=True)
@@ -158,14 +161,15 @@ def _paragraphs_in(layout: Layout, host: int, paragraphs: dict[int, int]) -> int
 
 
 def _is_unlike_a_first_post(layout: Layout, series: Series, paragraphs: dict[int, int]) -> bool:
-    """Whether a long text above the series has none of the boxes that its records have, for a name or a button.
+    """Whether a long text above the series has none of the boxes that sign its records.
 
     The model takes an article for a thread when the comments outweigh it.
     """
     hosts = _hosts_before(layout, series, paragraphs)
-    if not series.has_times or max(hosts.values(), default=0) < _MIN_ARTICLE_SIZE:
+    host, size = hosts.most_common(1)[0] if hosts else (0, 0)
+    if not series.has_times or size < _MIN_ARTICLE_SIZE or _paragraphs_in(layout, host, paragraphs) < 2:
         return False
-    text = layout.boxes[hosts.most_common(1)[0][0]]
+    text = layout.boxes[host]
     around = _looks_within(layout, text.start - _PANEL_LINES, min(series.start, text.end + _PANEL_LINES))
     return around.isdisjoint(_looks_within(layout, series.start, series.end))
 

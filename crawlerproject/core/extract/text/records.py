@@ -90,16 +90,16 @@ def may_have_date(block: Block) -> bool:
 
 def has_date(block: Block) -> bool:
     line = _stamp_line(block)
-    return line is not None and (block.has_time or _holds_date(line))
+    return line is not None and (block.has_time or holds_date(line))
 
 
 def has_date_and_time(block: Block) -> bool:
     line = _stamp_line(block)
-    return line is not None and _TIME.search(line) is not None and _holds_date(_TIME.sub("", line))
+    return line is not None and _TIME.search(line) is not None and holds_date(_TIME.sub("", line))
 
 
 @lru_cache(maxsize=1024)
-def _holds_date(line: str) -> bool:
+def holds_date(line: str) -> bool:
     digit = _DIGIT.search(line)
     return digit is not None and _DATE.search(line, digit.start()) is not None
 
@@ -125,7 +125,7 @@ def _stamp_line(block: Block) -> str | None:
     if "\n" in text:
         lines = text.split("\n")
         for line in (lines[0], lines[-1], lines[1], lines[-2]):
-            if len(line) <= _MAX_STAMP_CHARS and _holds_date(line):
+            if len(line) <= _MAX_STAMP_CHARS and holds_date(line):
                 return line
     return None
 
@@ -151,7 +151,7 @@ def _stamps_among(blocks: list[Block], alike: list[int]) -> list[_Stamp]:
     stamps = []
     for index in alike:
         if line := _stamp_line(block := blocks[index]):
-            is_date = block.has_time or _holds_date(line)
+            is_date = block.has_time or holds_date(line)
             if is_date or (len(line) <= _MAX_COUNT_CHARS and _COUNT.search(line)):
                 stamps.append(_Stamp(index, line, is_date))
     dated = [stamp for stamp in stamps if stamp.is_date]
@@ -164,7 +164,7 @@ def _stamps_among(blocks: list[Block], alike: list[int]) -> list[_Stamp]:
 
 def _opens_with_date(block: Block) -> bool:
     line, _, rest = block.text.partition("\n")
-    return bool(rest) and len(line) <= _MAX_STAMP_CHARS and _holds_date(line)
+    return bool(rest) and len(line) <= _MAX_STAMP_CHARS and holds_date(line)
 
 
 def _series_around(layout: Layout, stamps: list[_Stamp]) -> Series | None:

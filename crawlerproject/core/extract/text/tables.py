@@ -16,7 +16,7 @@ from crawlerproject.core.extract.text.layout import (
     join_runs,
     text_size,
 )
-from crawlerproject.core.extract.text.records import has_date_and_time, look_of
+from crawlerproject.core.extract.text.records import has_date_and_time, holds_date, look_of
 
 # What these hold cannot be written on a row's one line.
 _UNFIT_FOR_A_LINE = frozenset({"pre", "table"})
@@ -26,7 +26,7 @@ _MIN_PROSE_CHARS = 300
 _MENU_LINK_SHARE = 0.5
 _MAX_MESSAGE_COLUMNS = 3
 _MAX_SIGNATURE_BLOCKS = 6
-_GRID_SHARE = 0.7
+_TEXT_ROW_SHARE = 0.3
 _SPACE: Run = (" ", PLAIN)
 
 
@@ -107,20 +107,28 @@ def _tables_of_messages(layout: Layout, tables: dict[int, list[_Row]]) -> set[in
         widths = list(map(len, filled))
         if not 1 < max(widths, default=0) <= _MAX_MESSAGE_COLUMNS or _has_header(layout, chain(*filled)):
             continue
-        is_grid = sum(width > 1 for width in widths) > _GRID_SHARE * len(widths)
-        for row in filled:
-            for column, cell in enumerate(row):
-                if _is_signature(layout, layout.boxes[cell], needs_name=is_grid):
-                    signed[look_of(layout.boxes[table]), look_of(layout.boxes[cell]), column].append(table)
+        signatures = [
+            (column, cell)
+            for row in filled
+            for column, cell in enumerate(map(layout.boxes.__getitem__, row))
+            if _has_timestamp(layout, cell)
+        ]
+        # Each message has a row to itself, or else stands beside a name and a time.
+        has_text_rows = widths.count(1) >= max(len(signatures), _TEXT_ROW_SHARE * len(widths))
+        for column, cell in signatures:
+            if has_text_rows or _has_name(layout, cell):
+                signed[look_of(layout.boxes[table]), look_of(cell), column].append(table)
     return {table for alike in signed.values() if len(alike) > 1 for table in alike}
 
 
-def _is_signature(layout: Layout, cell: Box, *, needs_name: bool) -> bool:
+def _has_timestamp(layout: Layout, cell: Box) -> bool:
     blocks = layout.blocks[cell.start : cell.end]
-    if len(blocks) > _MAX_SIGNATURE_BLOCKS or not any(map(has_date_and_time, blocks)):
-        return False
-    lines = [line for block in blocks for line in block.text.split("\n")]
-    return not needs_name or any(line[0].isalpha() and ":" not in line for line in lines)
+    return len(blocks) <= _MAX_SIGNATURE_BLOCKS and any(map(has_date_and_time, blocks))
+
+
+def _has_name(layout: Layout, cell: Box) -> bool:
+    lines = (line for block in layout.blocks[cell.start : cell.end] for line in block.text.split("\n"))
+    return any(line[:1].isalpha() and ":" not in line and not holds_date(line) for line in lines)
 
 
 def _holds_data(
