@@ -25,7 +25,6 @@ from selectolax.lexbor import LexborHTMLParser
 from crawlerproject.core.extract.text import MODES, extract_text
 
 BATCH_PAGES = 10
-# Times each batch that it is sent, with the `main` of release 0.1.
 # What a target says, and whether it is met.
 Targets = dict[str, bool]
 
