@@ -100,7 +100,7 @@ class Outline:
 
 def as_indices(numbers: Sequence[int]) -> Indices:
     """Several times as fast as `np.array`, which looks at each item's type first. None may be negative."""
-    return np.frombuffer(array("Q", numbers), np.int64)
+    return np.frombuffer(array("L", numbers), np.intp)
 
 
 def first_places(keys: Iterable[Hashable]) -> Indices:
