@@ -6,7 +6,13 @@ from typing import NamedTuple
 
 from crawlerproject.core.model.attempt import Attempt
 from crawlerproject.core.model.entry import Claim, Entry, Flag, State
-from crawlerproject.core.model.reasons import Reason, action_that_went, held_as_action, junk_rule_of
+from crawlerproject.core.model.reasons import (
+    Reason,
+    ReasonCount,
+    action_that_went,
+    held_as_action,
+    junk_rule_of,
+)
 from crawlerproject.core.policy.shared_notes import Record, SharedNotes
 from crawlerproject.core.storage.queries.summary import reason_counts
 from crawlerproject.core.urls.routes import is_route
@@ -28,7 +34,7 @@ from crawlerproject.features.actions.shapes import (
     take_apart,
 )
 from crawlerproject.features.actions.unanswered import SENT_ONCE, UnansweredTrials, describe_unanswered
-from crawlerproject.features.actions.visitor import shows_nothing
+from crawlerproject.features.actions.visitor import may_carry_key, shows_nothing
 
 logger = logging.getLogger(__name__)
 
@@ -68,11 +74,7 @@ class ActionGuard(Feature):
                 f"with no others of its shape, such as {examples}"
             )
         if skipped := [one for one in counts if not action_that_went(one.reason)]:
-            urls, (reason, _, example) = counted(sum(one.urls for one in skipped), "URL"), skipped[0]
-            lines.append(
-                f"Left alone as links that may act: {urls}, such as {example[:120]} "
-                f"({reason.partition(': ')[2][:200]}). If one is a page, give it as a start URL."
-            )
+            lines += _describe_skipped(skipped)
         return lines
 
     @classmethod
@@ -269,6 +271,18 @@ class ActionGuard(Feature):
 
 def _went_list(workspace: Workspace) -> str:
     return f"actions_that_went:{workspace.config.stored.generation}"
+
+
+def _describe_skipped(skipped: list[ReasonCount]) -> list[str]:
+    """A URL with a token is no page, and does not belong in a terminal or a log."""
+    shown = (one for one in skipped if "token" not in one.reason and not may_carry_key(one.example))
+    if (first := next(shown, None)) is None:
+        return []
+    return [
+        f"Left alone as links that may act: {counted(sum(one.urls for one in skipped), 'URL')}, such as "
+        f"{first.example[:120]} ({first.reason.partition(': ')[2][:200]}). "
+        "If one is a page, give it as a start URL."
+    ]
 
 
 def _change(shape: Shape, url: str, page_url: str) -> tuple[str, Shape]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from crawlerproject.core.model.attempt import Attempt
 from crawlerproject.core.model.entry import State
+from crawlerproject.core.model.reasons import Reason
 from crawlerproject.core.policy.admission import new_entry
 from crawlerproject.core.policy.secrets import SPIDER_LOGIN
 from crawlerproject.core.utils.wording import counted
@@ -46,14 +47,16 @@ class UnansweredTrials:
     def repeat_pages(self) -> None:
         """Queue those again that the other URLs of their shape have since shown to be pages."""
         frontier, keys = self._workspace.frontier, self._workspace.config.url_keys
-        for url, shape in _still_failed(self._workspace):
+        for url, shape, _ in _still_failed(self._workspace):
             is_page = evidence.is_like_pages(url, shape, self._tried(url))
             if is_page and frontier.state.extend_list(f"{_list_name(self._workspace)}:repeated", [url]):
                 frontier.queue.repeat(keys.key(url), 0)
 
 
 def describe_unanswered(workspace: Workspace) -> list[str]:
-    if not (urls := list(dict(_still_failed(workspace)))):
+    """A 500 is the site's own answer. Any other error might have passed with the retry that we held back."""
+    failed = {url: reason for url, _, reason in _still_failed(workspace)}
+    if not (urls := [url for url in failed if not failed[url].startswith(Reason.HTTP_ERROR.because("500"))]):
         return []
     return [
         f"Not sent again after an error, since a link with the login may act: {counted(len(urls), 'URL')}, "
@@ -61,12 +64,12 @@ def describe_unanswered(workspace: Workspace) -> list[str]:
     ]
 
 
-def _still_failed(workspace: Workspace) -> list[tuple[str, Shape]]:
+def _still_failed(workspace: Workspace) -> list[tuple[str, Shape, str]]:
     found = []
     for url, values in map(json.loads, workspace.frontier.state.read_list(_list_name(workspace))):
         row = workspace.frontier.inspector.lookup(workspace.config.url_keys.key(url))
-        if row and row.state == State.FAILED and (row.entry.reason or "").endswith(SENT_ONCE):
-            found.append((url, take_apart(url)._replace(values=tuple(values))))
+        if row and row.state == State.FAILED and (reason := row.entry.reason or "").endswith(SENT_ONCE):
+            found.append((url, take_apart(url)._replace(values=tuple(values)), reason))
     return found
 
 

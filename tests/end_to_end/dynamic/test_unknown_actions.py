@@ -124,7 +124,7 @@ def test_after_an_error_only_a_url_that_is_like_a_page_is_sent_again(serve, craw
     site = serve({"/": page("/leeren", "/voll/a/b", "/n/1"), "/n/1": page("/n/2"), "*": reply})
     out = crawl(site.url(), retries=3, **LOGIN)
     assert site.paths.count("/leeren") == 1
-    assert out.reasons(site) == {"/leeren": "http_error"}
+    assert out.reasons(site) == {"/leeren": "http_error"} and out.stdout.startswith("Finished")
 
 
 def test_after_a_gateways_error_a_visitor_or_the_rest_of_its_shape_shows_a_page(serve, crawl):
@@ -152,10 +152,11 @@ def test_short_addresses_go_on_although_the_first_leads_to_a_known_page(serve, c
 
 
 def test_the_summary_says_how_to_get_a_page_whose_link_asks_first(serve, crawl):
-    site = serve({"/": '<a href=/wein data-confirm="Über 18?">Wein</a>', "/wein": page()})
-    line = f"1 URL, such as {site.url('/wein')} (its link asks for confirmation"
+    links = page("/a?csrf_token=9f3a77c01b", "/b?csrf_token=9f3a77c01b")
+    site = serve({"/": f'{links}<a href=/wein data-confirm="Über 18?">Wein</a>', "/wein": page()})
+    line = f"3 URLs, such as {site.url('/wein')} (its link asks for confirmation"
     assert line in crawl(site.url()).stdout and "/wein" not in site.paths
-    assert crawl(site.url("/wein")).reasons() == {} and "/wein" in site.paths
+    assert "9f3a77c01b" not in crawl(site.url("/wein")).stdout and "/wein" in site.paths
 
 
 def test_a_link_that_names_the_way_back_has_one_shape_on_all_pages(serve, crawl):
