@@ -20,7 +20,7 @@ _MAY_SET_LOCATION = re.compile(rb"location(?:\.(?:href|assign|replace)|\s*+[=&])
 # A search is quickest if it begins with a rare character.
 _MAY_OPEN_WINDOW = re.compile(rb"\((?<=open\()")
 _SELECT = re.compile(rb"<(?:select|SELECT)")
-_STRING = r"""(?P<quote>["'`])(?P<text>(?:(?!(?P=quote))[^\s$<>]){0,2000}+)(?P=quote)"""
+_STRING = r"""(?P<quote>["'`])(?P<text>(?>(?:(?!(?P=quote))[^\s$<>]){0,2000}))(?P=quote)"""
 _WHOLE_URL = re.compile(rf"{_GOES_TO}{_STRING}(?!\s*[+.])")
 # As in `location = '/year/' + this.value`, with or without the first string.
 _CHOSEN_URL = re.compile(

@@ -18,7 +18,7 @@ _NAME = r"[A-Za-z_$][\w$]{0,40}+"
 _LOOKUP = rf"\(?\{{[^{{}}]*+\}}\)?\[{_NAME}\]"
 _TERM = re.compile(rf"{_STRING}|\({_LOOKUP}\s*+\|\|\s*+{_NAME}\)|{_LOOKUP}|{_NAME}(?:\.p\b|\.h\(\))?")
 _SUM = re.compile(
-    rf"(?:(?<![\w$.])|(?<=return))(?!return\b)(?:{_TERM.pattern})(?:\s*+\+\s*+(?:{_TERM.pattern})){{1,12}}+"
+    rf"(?:(?<![\w$.])|(?<=return))(?!return\b)(?:{_TERM.pattern})(?>(?:\s*+\+\s*+(?:{_TERM.pattern})){{1,12}})"
 )
 # The start of such a function in webpack 5, and of the sums for scripts and style sheets in webpack 4.
 _FUNCTION = re.compile(r"\.(?:u|k|miniCssF)\s*=\s*(?:function|\(?[\w$]+\)?\s*=>)")

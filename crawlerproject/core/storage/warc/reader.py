@@ -25,7 +25,7 @@ _VERSION = "WARC/1.1"
 _RECORD_END = b"\r\n\r\n"
 _HEADER_PARSER = StatusAndHeadersParser([_VERSION])
 # warcio drops a line that is no field without a word.
-_WELL_FORMED_HEADER = re.compile(rb"[^\r\n]*\r\n(?:[!#-'*+.0-9A-Z^-z|~-]+:[^\r\n]*\r\n)*+\r\n")
+_WELL_FORMED_HEADER = re.compile(rb"[^\r\n]*\r\n(?>(?:[!#-'*+.0-9A-Z^-z|~-]+:[^\r\n]*\r\n)*)\r\n")
 _FIELD_FORMATS = {
     "WARC-Record-ID": re.compile(r"<\S+>"),
     "WARC-Date": re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z"),
