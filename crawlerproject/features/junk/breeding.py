@@ -34,7 +34,7 @@ class Breeding:
         if source is None:
             return waiting
         step, _ = self._step_to(url, parent_url, source)
-        moves_along = self.endless.moves_along(parent_url, step)
+        moves_along = self._moves_along(parent_url, step, source)
         match = self._loop(url, parent) or self.endless.screen(step, None if moves_along else source.spot)
         if match and match.evidence:
             return match
@@ -61,10 +61,21 @@ class Breeding:
         if spot:
             self.endless.observe_detail(step, spot, is_new=not is_barren)
         has_few_links = len(news.offspring) <= _MOST_LINKS_OF_AN_ITEM
-        own = Barren(step and step.spot, has_size, has_few_links, is_off_axis=is_off_axis)
+        is_chained = step is not None and has_few_links and all(step_in(step, url) for url in news.offspring)
+        own = Barren(
+            step and step.spot, has_size, has_few_links, is_off_axis=is_off_axis, is_chained=is_chained
+        )
         if source:
-            self._count_children(page, parent_url, step, own, news.offspring, is_new=not is_barren)
+            along = step if self._moves_along(parent_url, step, source) else None
+            self._count_children(page, parent_url, along, own, news.offspring, is_new=not is_barren)
         return own if is_barren else None
+
+    def _moves_along(self, parent_url: str, step: Step | None, source: Barren) -> bool:
+        """A chain that lists no known rows is no mix of filters, however many parameters it has."""
+        is_chain = source.is_chained and not source.is_view
+        return bool(is_chain and step and step_in(step, parent_url)) or self.endless.moves_along(
+            parent_url, step
+        )
 
     def _loop(self, url: str, parent: Address) -> Match | None:
         """Relative links make such URLs where every path leads to a page, and so do filters that add up."""
@@ -94,7 +105,7 @@ class Breeding:
     ) -> None:
         """A step's children are further steps, and a view's are the other unknown links."""
         steps = sum(self.endless.moves_along(page.url, self._step_to(url, page.url, own)[0]) for url in links)
-        if step and self.endless.moves_along(parent_url, step):
+        if step:
             self.views.observe_step(step, is_new=is_new, children=steps)
         else:
             children = max(len(links) - steps, 2 * own.has_size)  # sizes are never a list with a gap
