@@ -63,7 +63,7 @@ class SessionRule:
         self._hosts = SharedNotes(frontier.state, "sessions:")
         self._rules = rules
         self._riders = Riders()
-        # By a place's name and the rest of a URL: the first such URL's key, its value there, and its content.
+        # By a place's name and the rest of a URL: the first such URL, and the latest value and content.
         self._first: Recent[int, tuple[str, str, int]] = Recent(50_000)
         self._values: Recent[int, None] = Recent(50_000)
         self._differences: Recent[tuple[str, str], int] = Recent(10_000)  # wide ones, by host and name
@@ -145,8 +145,7 @@ class SessionRule:
     ) -> None:
         address, content = address_of(page.url), content_of(page, volatility)
         for name, value in candidates.items():
-            # Two places may change together, as a session and a checksum of the query do.
-            together = volatility.places if name in volatility.places else {name}
+            together = volatility.partners if name in volatility.partners else {name}
             rest = hash((name, address.without(*together)))
             is_different = bool(news.blocks or news.embeds or news.link_places - {name})
             if rest not in self._first and is_different and self._is_known_without(name, page.url):
@@ -159,7 +158,7 @@ class SessionRule:
                     self._count_copy(address, name, content, is_breeder=True, is_kept=False)
                 continue
             # The first may date from before a clock was known to be one.
-            self._first[rest] = self._first[rest][0], first_value, content
+            self._first[rest] = self._first[rest][0], value, content
             if is_different:
                 self._count_difference(page.url, name, is_wide=not news.is_slight)
             elif content == first_content:

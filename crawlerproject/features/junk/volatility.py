@@ -55,6 +55,7 @@ class Volatility:
 
     def __init__(self) -> None:
         self.places: set[str] = set()  # in the URLs of links and embedded files
+        self.partners: set[str] = set()  # those that change together, as a session and a checksum do
         self._slots: set[_Slot] = set()
         self._counters: set[tuple[int, int, int]] = set()  # as `_counters_at` gives them
         self._record: Record = {}
@@ -62,7 +63,8 @@ class Volatility:
     def learn(self, earlier: Page, later: Page) -> bool:
         """From two responses for one URL. Returns whether it showed anything volatile that was not known."""
         known = len(self._slots), len(self._counters), len(self.places)
-        self.places |= _changed_places([*earlier.links], [*later.links])
+        self.partners |= _changed_partners([*earlier.links], [*later.links])
+        self.places |= self.partners | _changed_places([*earlier.links], [*later.links])
         self.places |= _changed_places(earlier.embeds, later.embeds)
         is_small = max(len(earlier.blocks), len(later.blocks)) < _MOST_BLOCKS
         if is_small and len(self._slots) + len(self._counters) < _MOST_SLOTS:
@@ -88,6 +90,7 @@ class Volatility:
     def to_record(self) -> Record:
         return {
             "places": sorted(self.places),
+            "partners": sorted(self.partners),
             "slots": sorted(self._slots),
             "counters": sorted(self._counters),
         }
@@ -97,6 +100,7 @@ class Volatility:
         if record is not self._record:
             self._record = record
             self.places.update(record.get("places", ()))
+            self.partners.update(record.get("partners", ()))
             self._counters.update(map(tuple, record.get("counters", ())))
             self._slots.update(_Slot(tuple(words), *rest) for words, *rest in record.get("slots", ()))
 
@@ -175,14 +179,14 @@ def _changed_slots(earlier: Sequence[str], later: Sequence[str]) -> Iterator[_Sl
                 yield _Slot((), *_neighbours(later, at), at, len(later) - at)
 
 
-def _changed_pair(earlier: str, later: str) -> list[str]:
-    """Two places whose ids have both changed in a link."""
-    if earlier == later or (before := address_of(earlier)).view != (after := address_of(later)).view:
-        return []
-    changed = set(after.places) - set(before.places)
-    return (
-        [name for name, _ in changed] if len(changed) == 2 and all(has_id(one) for _, one in changed) else []
-    )
+def _changed_partners(earlier: Sequence[str], later: Sequence[str]) -> set[str]:
+    """Two parameters whose ids have both changed in most links. A few such links may be random picks."""
+    pairs = Counter[frozenset[str]]()
+    for before, after in zip(map(address_of, earlier), map(address_of, later), strict=False):
+        changed = set(after.pairs) - set(before.pairs)
+        if len(changed) == 2 and before.segments == after.segments and all(has_id(one) for _, one in changed):
+            pairs[frozenset(name for name, _ in changed)] += 1
+    return {name for names, count in pairs.items() if count > max(len(later) / 2, 1) for name in names}
 
 
 def _changed_places(earlier: Sequence[str], later: Sequence[str]) -> set[str]:
@@ -198,7 +202,6 @@ def _changed_places(earlier: Sequence[str], later: Sequence[str]) -> set[str]:
         for name, _ in address.places
         if address.without(name) in rests[name]
     }
-    changed.update(*map(_changed_pair, earlier, later) if len(earlier) == len(later) else ())
     kept = {name for url in set(earlier) & set(later) for name, _ in address_of(url).pairs}
     # A link to a random article changes in its last segment, which a session never does.
     last = {f"/{len(address_of(url).segments) - 1}" for url in come if not address_of(url).pairs}
