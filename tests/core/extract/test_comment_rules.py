@@ -51,3 +51,54 @@ def test_comments_in_the_cell_that_has_the_article_and_its_date():
     body = f"<table><tr><td>{story}{records('{name} ({date} 18:24)<br>{text}<hr>', SAID)}</table>"
     main, comments = split(body, Genre.ARTICLE, STORY + SAID)
     assert main == " ".join(STORY) and all(text in comments for text in SAID)
+
+
+def test_comments_that_outweigh_a_brief_make_no_thread():
+    body = f"<div class=metin>{paragraphs(STORY[:2])}</div><div>{records(SIGNED, SAID)}</div>"
+    main, comments = split(body, Genre.THREAD, STORY + SAID)
+    assert main == " ".join(STORY[:2]) and all(text in comments for text in SAID)
+
+
+AGED = "<div class=yorum><div class=kim>{name}</div><div class=ne>{age} дня назад</div><p>{text}</div>"
+
+
+def aged(texts):
+    return "".join(AGED.format(name=NAMES[n], age=2 * n + 2, text=text) for n, text in enumerate(texts))
+
+
+PAIRS = {
+    "one writer": (records(SIGNED.replace("{name}", "Пётр"), SAID[:2]), SAID[:2]),
+    "a few words": (records(SIGNED, [SAID[0], "Спасибо!"]), [SAID[0], "Спасибо!"]),
+    "ages": (aged(SAID[:2]), SAID[:2]),
+    "short lines": (records("<p>{name} ({date} 18:24)<br>{text}", ["да " * 19 + "нет"] * 2), ["да нет"]),
+    "no spaces": (records("<p>{name} ({date} 18:24)<br>{text}", ["毎日通るので助かります。"] * 2), ["毎日"]),
+}
+
+
+@pytest.mark.parametrize("is_chosen", [True, False])
+@pytest.mark.parametrize("pair", PAIRS)
+def test_two_comments(pair, is_chosen):
+    markup, said = PAIRS[pair]
+    body = f"<div class=metin>{paragraphs(STORY)}</div><div>{markup}</div>"
+    main, comments = split(body, Genre.ARTICLE, STORY + said * is_chosen)
+    assert main == " ".join(STORY) and all(text in comments for text in said)
+
+
+@pytest.mark.parametrize(("writer", "is_comment"), [("<a href=/u>Пётр</a>", True), ("Исправлено", False)])
+def test_a_single_comment_has_a_link_and_a_correction_has_none(writer, is_comment):
+    record = records(SIGNED.replace("{name}", writer), SAID[:1])
+    _, comments = split(f"<div class=metin>{paragraphs(STORY)}</div>{record}", Genre.ARTICLE, STORY)
+    assert (SAID[0] in comments) == is_comment
+
+
+def test_a_thread_whose_posts_have_only_ages_stays_whole():
+    body = f"<div>Пётр, 9 дней назад{paragraphs(STORY[:2])}</div><div>{aged(SAID)}</div>"
+    main, comments = split(body, Genre.THREAD, STORY + SAID)
+    assert not comments and all(text in main for text in SAID)
+
+
+def test_brief_replies_of_which_none_was_chosen_are_put_back():
+    said = ["Спасибо, теперь всё работает.", "И у меня тоже."]
+    opener = f"<div class=soru><div class=kim>Пётр</div>{paragraphs(STORY)}</div>"
+    main, _ = split(opener + records(SIGNED, said), Genre.THREAD, STORY)
+    assert all(text in main for text in said)

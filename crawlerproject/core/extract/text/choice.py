@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from crawlerproject.core.extract.text.comments import set_comments_apart
 from crawlerproject.core.extract.text.completion import add_headline, complete
+from crawlerproject.core.extract.text.genre import Genre
 from crawlerproject.core.extract.text.layout import WRITING_TAGS, Box, Layout
 from crawlerproject.core.extract.text.metadata import Declared
 from crawlerproject.core.extract.text.records import find_series
@@ -14,6 +15,7 @@ from crawlerproject.core.extract.text.regions import (
     declared_main,
     known_document,
 )
+from crawlerproject.core.extract.text.related import without_related_stories
 
 if TYPE_CHECKING:
     from crawlerproject.core.extract.text.model.scorer import Model
@@ -49,7 +51,10 @@ def choose_main(layout: Layout, declared: Declared, model: "Model | None" = None
     genre, chances = (model or shipped_model()).judge(features)
     likely = best_choice(chances, features.lengths)
     chosen = complete(layout, declared, genre, likely, chances.tolist(), features.settings)
-    return Choice(*set_comments_apart(layout, declared, series, chosen, genre))
+    chosen, comments = set_comments_apart(layout, declared, series, chosen, genre)
+    if genre == Genre.ARTICLE or comments:
+        chosen = without_related_stories(layout, series, chosen)
+    return Choice(chosen, comments)
 
 
 def choose_fast(layout: Layout, declared: Declared) -> Choice:

@@ -10,7 +10,14 @@ from statistics import median
 from crawlerproject.core.extract.text.genre import Genre
 from crawlerproject.core.extract.text.layout import HEADINGS, Block, Box, Layout, text_size
 from crawlerproject.core.extract.text.metadata import Declared
-from crawlerproject.core.extract.text.records import Series, find_series, has_date, look_of, may_have_date
+from crawlerproject.core.extract.text.records import (
+    Series,
+    find_series,
+    has_date,
+    look_of,
+    may_have_date,
+    signed_record_after,
+)
 from crawlerproject.core.extract.text.regions import headline
 
 # The schema.org types of pages that are made of their dated records.
@@ -68,7 +75,10 @@ def set_comments_apart(
         may_be_comments = not (posts or is_discussion) and (
             thread is None or (series is thread and _is_unlike_a_first_post(layout, series, paragraphs))
         )
-        if may_be_comments and _follows_an_article(layout, declared, genre, series, paragraphs, is_doubted):
+        taken_for = genre if thread is None else Genre.ARTICLE
+        if may_be_comments and _follows_an_article(
+            layout, declared, taken_for, series, paragraphs, is_doubted
+        ):
             for record in series.records:
                 chosen[record.start : record.stop] = [False] * len(record)
             comments += series.records
@@ -76,8 +86,11 @@ def set_comments_apart(
             posts += series.records
             # The dated parts of a declared article, such as a timeline, have no replies.
             if is_discussion or genre != Genre.ARTICLE or not declared.is_article:
-                for index in _missing_replies(layout, series.records, chosen):
+                for index in _missing_replies(layout, series.records, chosen, are_signed=series.is_signed):
                     chosen[index] = True
+            # But the article itself may be the first of two records, and its one comment the second.
+            elif series.is_signed and len(series.records) == 2:
+                comments += [one for one in series.records if not any(chosen[one.start : one.stop])]
             # Some forums call every post a comment.
             if series.is_boxed and not is_named:
                 comments += _remarks_on_posts(layout, series.records, chosen)
@@ -95,6 +108,8 @@ def set_comments_apart(
             if sum(size for index, size in paragraphs.items() if index < record.start) > least:
                 chosen[record.start : record.stop] = [False] * len(record)
     comments += _left_out(layout, lone, chosen)
+    if genre == Genre.ARTICLE and not comments and first < len(chosen):
+        comments += filter(None, [signed_record_after(layout, len(chosen) - chosen[::-1].index(True))])
     return chosen, sorted(comments, key=lambda record: record.start)
 
 
@@ -128,16 +143,14 @@ def _follows_an_article(
         return False
     hosts = _hosts_before(layout, series, paragraphs)
     article, size = hosts.most_common(1)[0] if hosts else (0, 0)
-    is_brief = genre == Genre.ARTICLE and (series.has_times or series.has_ages)
-    # One paragraph is as likely to open a thread.
-    is_brief = is_brief and _paragraphs_in(layout, article, paragraphs) > 1
-    is_sure = is_doubted or (series.is_boxed and (declared.is_article or is_brief))
+    is_brief = genre == Genre.ARTICLE and _may_be_a_brief(layout, series, article, paragraphs)
+    is_sure = is_doubted or is_brief or (series.is_boxed and declared.is_article)
     # On a page that is no article, the prose is scattered over many boxes.
     if hosts.total() < _MIN_DECLARED_ARTICLE_SIZE if is_sure else size < _MIN_ARTICLE_SIZE:
         return False
     # A timeline or a list of changes is set in the article's own box, or the article goes on after it.
     # But so are the comments of an old page, which are signed to the minute.
-    are_signed = genre == Genre.ARTICLE and series.has_times and len(series.records) >= _MIN_SIGNED
+    are_signed = genre == Genre.ARTICLE and series.has_times
     later = (index for index in paragraphs if index >= (series.end if are_signed else series.start))
     if any(_host_of(layout, index) == article for index in later):
         return False
@@ -155,9 +168,10 @@ def _hosts_before(layout: Layout, series: Series, paragraphs: dict[int, int]) ->
     return hosts
 
 
-def _paragraphs_in(layout: Layout, host: int, paragraphs: dict[int, int]) -> int:
+def _may_be_a_brief(layout: Layout, series: Series, host: int, paragraphs: dict[int, int]) -> bool:
+    """One paragraph is as likely to open a thread."""
     own = (layout.blocks[index] for index in paragraphs if _host_of(layout, index) == host)
-    return sum(layout.boxes[block.box].tag not in HEADINGS for block in own)
+    return series.is_signed and sum(layout.boxes[block.box].tag not in HEADINGS for block in own) > 1
 
 
 def _is_unlike_a_first_post(layout: Layout, series: Series, paragraphs: dict[int, int]) -> bool:
@@ -167,11 +181,14 @@ def _is_unlike_a_first_post(layout: Layout, series: Series, paragraphs: dict[int
     """
     hosts = _hosts_before(layout, series, paragraphs)
     host, size = hosts.most_common(1)[0] if hosts else (0, 0)
-    if not series.has_times or size < _MIN_ARTICLE_SIZE or _paragraphs_in(layout, host, paragraphs) < 2:
+    if size < _MIN_DECLARED_ARTICLE_SIZE or not _may_be_a_brief(layout, series, host, paragraphs):
         return False
     text = layout.boxes[host]
-    around = _looks_within(layout, text.start - _PANEL_LINES, min(series.start, text.end + _PANEL_LINES))
-    return around.isdisjoint(_looks_within(layout, series.start, series.end))
+    start, end = max(0, text.start - _PANEL_LINES), min(series.start, text.end + _PANEL_LINES)
+    # A forum that gives its replies' ages gives that of the first post too. An article has a date.
+    if series.has_ages and not any(map(has_date, layout.blocks[start:end])):
+        return False
+    return _looks_within(layout, start, end).isdisjoint(_looks_within(layout, series.start, series.end))
 
 
 def _looks_within(layout: Layout, start: int, end: int) -> set[tuple[str, str]]:
@@ -235,7 +252,9 @@ def _is_thread(
     )
 
 
-def _missing_replies(layout: Layout, posts: list[range], chosen: list[bool]) -> Iterator[int]:
+def _missing_replies(
+    layout: Layout, posts: list[range], chosen: list[bool], *, are_signed: bool = False
+) -> Iterator[int]:
     """The text of each post that has none yet: what is set as the other posts' is, or its longest block."""
 
     def look(index: int) -> tuple[str, str]:
@@ -246,9 +265,12 @@ def _missing_replies(layout: Layout, posts: list[range], chosen: list[bool]) -> 
         return 0 if has_date(block) and "\n" not in block.text else text_size(block.text) - block.link_chars
 
     missing = [record for record in posts if not any(chosen[record.start : record.stop])]
-    # If none has any, replies that the page calls comments show by themselves how their text is set.
-    counts_all = len(missing) == len(posts) >= _MIN_SIGNED and (
-        sum(box.end <= posts[-1].stop for box in _named_boxes(layout, posts[0].start - 1)) >= len(posts)
+    # If none has any, replies that are signed or called comments show by themselves how their text is set.
+    counts_all = len(missing) == len(posts) and (
+        are_signed
+        or _MIN_SIGNED
+        <= len(posts)
+        <= sum(box.end <= posts[-1].stop for box in _named_boxes(layout, posts[0].start - 1))
     )
     sizes: Counter[tuple[str, str]] = Counter()
     for index in chain.from_iterable(posts) if missing else ():

@@ -271,7 +271,10 @@ def _series(settings: list[int], layout: Layout, chosen: list[bool], *, is_artic
     kinds = settings[start:end]
     members, kept = Counter(kinds), Counter(compress(kinds, marks))
     series = {kind for kind, size in kept.items() if size >= max(_MIN_SERIES, _SERIES_SHARE * members[kind])}
-    return compress(count(start), map(series.__contains__, kinds))
+    alike = compress(count(start), map(series.__contains__, kinds))
+    # The cells of a page's frame are all set alike.
+    text = range(chosen.index(True), len(chosen) - chosen[::-1].index(True))
+    return (at for at in alike if at in text or layout.boxes[layout.blocks[at].box].tag != "td")
 
 
 def _repeats(layout: Layout, chosen: list[bool]) -> Iterator[int]:

@@ -33,6 +33,9 @@ _MIN_HEADLINE_SIZE = 28
 _MIN_BODY_SIZE = 25
 _MAX_DEPTH = 12
 _MIN_AGES = 3
+_MAX_AGE_SIZE = 20
+_FEW_BLOCKS = 12
+_MAX_REMARK_BLOCKS = 5
 _MOST = 0.6
 _NEARLY_ALL = 0.8
 
@@ -46,6 +49,11 @@ class Series(NamedTuple):
     has_times: bool  # their dates have times of day
     is_boxed: bool  # each record has an element of its own
     is_titled: bool  # they have headlines, as teasers, events and releases do
+
+    @property
+    def is_signed(self) -> bool:
+        """Dated as readers' texts are, and as an article's own list of events seldom is."""
+        return self.has_times or self.has_ages
 
     @property
     def start(self) -> int:
@@ -84,6 +92,24 @@ def find_series(layout: Layout, *, loosely: bool = False) -> list[Series]:
     return sorted(kept, key=lambda series: series.start)
 
 
+def signed_record_after(layout: Layout, end: int) -> range | None:
+    """A single record soon after block `end`: a small box with a day and a minute, and some text."""
+    for place, block in enumerate(layout.blocks[end : end + _FEW_BLOCKS], end):
+        if has_date_and_time(block):
+            box = layout.boxes[block.box]
+            while box.start >= end and len(record := range(box.start, box.end)) <= _MAX_REMARK_BLOCKS:
+                if len(record) > 1 and _has_body(layout, record, place):
+                    return record if _has_writer(layout, record, place) else None
+                box = layout.boxes[box.parent]
+    return None
+
+
+def _has_writer(layout: Layout, record: range, stamp: int) -> bool:
+    """A comment links to its writer or to a reply. A note of when the page was changed has no such link."""
+    links = [block.link_chars for block in layout.blocks[record.start : record.stop]]
+    return any(links) and not (_is_teaser(layout, record, stamp) or _has_headline(layout, record))
+
+
 def may_have_date(block: Block) -> bool:
     return has_date(block) or (len(block.text) <= _MAX_COUNT_CHARS and _COUNT.search(block.text) is not None)
 
@@ -95,7 +121,11 @@ def has_date(block: Block) -> bool:
 
 def has_date_and_time(block: Block) -> bool:
     line = _stamp_line(block)
-    return line is not None and _TIME.search(line) is not None and holds_date(_TIME.sub("", line))
+    return line is not None and _is_date_and_time(line)
+
+
+def _is_date_and_time(line: str) -> bool:
+    return _TIME.search(line) is not None and holds_date(_TIME.sub("", line))
 
 
 @lru_cache(maxsize=1024)
@@ -120,14 +150,12 @@ def _stamp_line(block: Block) -> str | None:
     text = block.text
     if not block.runs:
         return None
-    if len(text) <= _MAX_STAMP_CHARS:
-        return text if block.has_time or _DIGIT.search(text) else None
-    if "\n" in text:
+    if len(text) > _USUAL_STAMP_CHARS and "\n" in text:
         lines = text.split("\n")
         for line in (lines[0], lines[-1], lines[1], lines[-2]):
             if len(line) <= _MAX_STAMP_CHARS and holds_date(line):
                 return line
-    return None
+    return text if len(text) <= _MAX_STAMP_CHARS and (block.has_time or _DIGIT.search(text)) else None
 
 
 def _stamps_by_look(layout: Layout, loosely: bool) -> list[list[_Stamp]]:
@@ -174,32 +202,40 @@ def _series_around(layout: Layout, stamps: list[_Stamp]) -> Series | None:
         return None
     limits = [-1, *places, len(layout.blocks)]
     records = list(map(_widest_box, repeat(layout), limits, places, limits[2:]))
-    is_boxed = _mostly(list(map(_has_body, repeat(layout), records, places)))
+    has_dates = _mostly(are_dates)
+    # A day with a minute, or an age on a line of its own, says so much that two records will do.
+    # Their texts may be a few words, and all by one writer.
+    is_telling = _mostly(list(map(_is_date_and_time, lines))) if has_dates else _are_two_ages(stamps)
+    is_boxed = _have_bodies(layout, records, places, is_telling)
     if not is_boxed:
         records = _with_what_follows(layout, records)
     if sum(map(len, records)) < _MOST * (records[-1].stop - records[0].start):
         return None
     pairs = list(zip(records, places, strict=True))
-    if not (is_boxed or _mostly([_has_body(layout, *pair) for pair in pairs])):
+    if not (is_boxed or _have_bodies(layout, records, places, is_telling)):
         return None
     if sum(_is_teaser(layout, *pair) for pair in pairs) >= len(pairs) / 2:
         return None
     names = list(map(_name_in, repeat(layout), records, stamps))
-    if not _mostly(list(map(bool, names))) or len(set(names)) < 2:
+    if not _mostly(list(map(bool, names))) or not (is_telling or len(set(names)) > 1):
         return None
     is_titled = _mostly([_has_headline(layout, record) for record in records])
-    has_dates = _mostly(are_dates)
-    has_ages = is_boxed and not has_dates and _are_ages(lines)
+    has_ages = is_boxed and not has_dates and (is_telling or (len(lines) >= _MIN_AGES and _are_ages(lines)))
     has_times = _mostly([_TIME.search(line) is not None for line in lines])
     return Series(records, has_dates or has_ages, has_ages, has_times, is_boxed, is_titled)
+
+
+def _are_two_ages(stamps: list[_Stamp]) -> bool:
+    if len(stamps) != 2 or stamps[1].place - stamps[0].place > _FEW_BLOCKS:
+        return False
+    lines = [stamp.line for stamp in stamps]
+    return not any(_is_longer(line, _MAX_AGE_SIZE) for line in lines) and _are_ages(lines)
 
 
 def _are_ages(lines: Sequence[str]) -> bool:
     """Ages share a word, such as "ago", and have a unit too. Steps and ranks count up by one."""
     words = [_WORD.findall(line) for line in lines]
-    if len(lines) < _MIN_AGES or not _mostly(
-        [len(own) > 1 or text_size("".join(own)) > len("".join(own)) for own in words]
-    ):
+    if not _mostly([len(own) > 1 or text_size("".join(own)) > len("".join(own)) for own in words]):
         return False
     if not _mostly([len(_COUNT.findall(line)) == 1 for line in lines]):
         return False
@@ -245,9 +281,14 @@ def _with_what_follows(layout: Layout, heads: list[range]) -> list[range]:
     return [*records, range(last.start, max(last.stop, min(holder.end, last.start + usual)))]
 
 
+def _have_bodies(layout: Layout, records: list[range], stamps: Sequence[int], is_telling: bool) -> bool:
+    marks = list(map(_has_body, repeat(layout), records, stamps))
+    return sum(marks) >= len(marks) / 2 if is_telling else _mostly(marks)
+
+
 def _has_body(layout: Layout, record: range, stamp: int) -> bool:
     own = layout.blocks[stamp]
-    if "\n" in own.text and len(own.text) - own.link_chars > 2 * _MIN_BODY_SIZE:
+    if "\n" in own.text and _is_longer(own.text, 2 * _MIN_BODY_SIZE + own.link_chars):
         return True
     for block in layout.blocks[record.start : record.stop]:
         text = block.text
