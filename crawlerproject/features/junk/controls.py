@@ -17,6 +17,7 @@ Measure = Callable[[Page], Awaitable[bool]]
 # A page is fetched again when this many with little new have linked to this many unknown URLs.
 _SLIGHT_PAGES, _SLIGHT_LINKS = 5, 30
 _FREE_REPEATS = 3
+_CHECKED_PAGES = (4, 8, 16, 32, 64)  # of a family
 
 
 @dataclass
@@ -27,7 +28,13 @@ class Control:
     slight_pages: int = 0
     slight_links: int = 0
     repeats: int = 0
+    pages: int = 0
     doubts: int = 0  # how often it was due since it last showed something
+
+    def is_check_due(self) -> bool:
+        """Count a page. A few tries are needed, since a random quote may come twice."""
+        self.pages += 1
+        return self.pages in _CHECKED_PAGES
 
     async def doubt(self, page: Page, news: News, measure: Measure, *, is_at_stake: bool) -> bool:
         """For a page whose news a clock or a token could account for. Returns whether to judge it again."""

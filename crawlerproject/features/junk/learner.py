@@ -222,6 +222,9 @@ class JunkLearner:
     ) -> bool:
         """Fetch a control again if a clock or a token may be all that keeps pages from being barren."""
         control, measure = self._controls.of(page), partial(self._measure, probe)
+        volatility = self._novelty(address_of(page.url).host).volatility
+        if control.is_check_due() and volatility.may_reach(page) and await measure(control.page):
+            return True
         if not news or (news.has_new_words and not news.is_slight) or control.page is page:
             return False
         if is_audited:

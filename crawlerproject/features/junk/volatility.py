@@ -87,6 +87,18 @@ class Volatility:
         )
         return slot if is_everywhere else slot._replace(family=family)
 
+    def may_reach(self, page: Page) -> bool:
+        """Whether the page has a block in the place of one that only another family has shown to change."""
+        blocks, reached = page.blocks[:_MOST_BLOCKS], (_ANY, _family_of(page))
+        others = [slot for slot in self._slots if slot.family not in reached]
+        return any(
+            len(slot.words) in (0, len(block.split()))
+            and slot.stands_at(blocks, at, _neighbours(blocks, at))
+            and self.steady(page, at) == block
+            for slot in others
+            for at, block in enumerate(blocks)
+        )
+
     def to_record(self) -> Record:
         return {
             "places": sorted(self.places),
