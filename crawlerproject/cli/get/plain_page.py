@@ -27,9 +27,11 @@ from crawlerproject.core.wire.identity import identity_headers
 from crawlerproject.crawling.responses import process_response
 from crawlerproject.download.direct import DirectClient, NotDirect
 from crawlerproject.features.rendering.gains import names_any
+from crawlerproject.features.trouble.candidate import Candidate
 from crawlerproject.features.trouble.response import SeenResponse
+from crawlerproject.features.trouble.surroundings import Surroundings
 from crawlerproject.features.trouble.symptoms import symptom_of_wall
-from crawlerproject.features.trouble.wall_signs import Candidate, Surroundings, wall_in
+from crawlerproject.features.trouble.wall_signs import wall_in
 
 _KNOWN_OPTIONS = frozenset({"url", "text", "text_format", "user_agent", "timeout", "outside_files", "render"})
 # With no login, no route, and no escape that libcurl would respell.

@@ -19,15 +19,9 @@ from crawlerproject.crawling.feature import Feature, Refuse, Requeue, Verdict
 from crawlerproject.crawling.page_words import names_in
 from crawlerproject.crawling.parts import Crawl
 from crawlerproject.crawling.workspace import Workspace
-from crawlerproject.features.trouble.wall_signs import (
-    Candidate,
-    Surroundings,
-    Wall,
-    folder_or_script_of,
-    is_doubtful,
-    may_be_notice,
-    wall_in,
-)
+from crawlerproject.features.trouble.candidate import Candidate, folder_or_script_of
+from crawlerproject.features.trouble.surroundings import Surroundings
+from crawlerproject.features.trouble.wall_signs import Wall, is_doubtful, may_be_notice, wall_in
 
 # An origin's pages are doubted in vain only this often. Most are real, so they wait only briefly.
 _MOST_DOUBTS, _DOUBT_SECONDS = 3, 1.0

@@ -2,14 +2,9 @@
 
 import pytest
 
-from crawlerproject.features.trouble.wall_signs import (
-    Candidate,
-    Surroundings,
-    Wall,
-    is_doubtful,
-    may_be_notice,
-    wall_in,
-)
+from crawlerproject.features.trouble.candidate import Candidate
+from crawlerproject.features.trouble.surroundings import Surroundings
+from crawlerproject.features.trouble.wall_signs import Wall, is_doubtful, may_be_notice, wall_in
 from tests.support.responses import entry, parsed
 from tests.support.stand_ins import bare, dressed, prose
 
@@ -24,6 +19,7 @@ def form(action="/muualla", back=None, fields="<button>OK</button>"):
 
 
 PASSWORD = "<input name=n><input type=password name=s>"
+OWN_MENU = "".join(f'<a href="/hallinta/{number}">Osa</a>' for number in range(10))
 NOTICE = "Palaamme pian takaisin."
 
 
@@ -46,6 +42,7 @@ def site():
         (dressed("Evästeet", form("/ok?r=%2Fr%2Fx")), Wall.CONSENT, Wall.CONSENT),
         (dressed("Evästeet", form(back="/r/xy")), None, Wall.CONSENT),
         (bare("Evästeet", form()), Wall.CONSENT, Wall.CONSENT),
+        (bare("Hallinta", form() + OWN_MENU), None, Wall.CONSENT),
         (bare("Vuosiraportti", form(back="/r/x")), None, None),
         (dressed("Palaute", form(back="/r/x", fields="<textarea></textarea>")), None, None),
         (bare("Tarkistus", "Todista.<img src=/captcha.png>"), Wall.CHALLENGE, Wall.CHALLENGE),
