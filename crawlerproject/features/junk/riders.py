@@ -14,8 +14,12 @@ def places_of_sessions(address: Address) -> dict[str, str]:
     return {name: value for name, value in address.places if name[:1] != "/" or has_id(value)}
 
 
+def values_in(links: Iterable[str], name: str) -> Counter[str]:
+    return Counter(filter(None, (places_of_sessions(address_of(url)).get(name) for url in links)))
+
+
 def commonest_value(links: Iterable[str], name: str) -> str | None:
-    values = Counter(filter(None, (places_of_sessions(address_of(url)).get(name) for url in links)))
+    values = values_in(links, name)
     return max(values, key=values.__getitem__, default=None)
 
 

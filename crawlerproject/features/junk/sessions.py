@@ -19,7 +19,7 @@ from crawlerproject.features.junk.looks import Probe
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.news import News
 from crawlerproject.features.junk.page import Page
-from crawlerproject.features.junk.riders import Riders, commonest_value, places_of_sessions
+from crawlerproject.features.junk.riders import Riders, commonest_value, places_of_sessions, values_in
 from crawlerproject.features.junk.rules import LearnedRules
 from crawlerproject.features.junk.volatility import Volatility
 
@@ -147,7 +147,11 @@ class SessionRule:
         for name, value in candidates.items():
             together = volatility.partners if name in volatility.partners else {name}
             rest = hash((name, address.without(*together)))
-            is_different = bool(news.blocks or news.embeds or news.link_places - {name})
+            # A page has one session, so several ids in one part of its links' paths name items.
+            names_items = (
+                name in news.link_places and name[:1] == "/" and len(values_in(page.links, name)) > 1
+            )
+            is_different = bool(news.blocks or news.embeds or news.link_places - {name} or names_items)
             if rest not in self._first and is_different and self._is_known_without(name, page.url):
                 self._count_difference(page.url, name)
             _, first_value, first_content = self._first.setdefault(rest, (page.url, value, content))

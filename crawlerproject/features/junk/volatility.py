@@ -133,7 +133,7 @@ class Volatility:
             if (
                 is_alike
                 and slot.stands_at(blocks, at, neighbours)
-                and slot.family in (_ANY, _family_of(page))
+                and (slot.has_form or slot.family in _reach_of(page))
             ):
                 if not slot.words:
                     return ""
@@ -142,7 +142,12 @@ class Volatility:
 
 
 def _family_of(page: Page) -> int:
-    return _form(address_of(page.url).family)
+    return _form(address_of(page.url).family + " data" * page.is_data)
+
+
+def _reach_of(page: Page) -> tuple[int, ...]:
+    """The `family` of the formless slots that hold in it. A file's last line is no footer of the site's."""
+    return (_family_of(page),) if page.is_data else (_ANY, _family_of(page))
 
 
 def _form(text: str) -> int:

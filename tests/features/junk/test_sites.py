@@ -85,7 +85,7 @@ def test_a_look_alike_is_kept_whole(tmp_path, name):
     assert set(real) <= simulate(route, tmp_path).bodies.keys()
 
 
-@pytest.mark.parametrize("seed", [2, 5, 11, 25, 100, 150, 169, 264, 463])
+@pytest.mark.parametrize("seed", [2, 5, 11, 25, 67, 100, 150, 169, 264, 463])
 def test_a_generated_site_ends_with_all_its_content(tmp_path, seed):
     site = generate(seed)
     crawl = Simulation(site.reply, tmp_path, request_bound(site)).run()
