@@ -25,7 +25,7 @@ NEED_VENV = $(PYTHON) -c 'import ensurepip' 2>/dev/null || sh scripts/install-pr
 # The oldest Scrapy that requirements.txt allows, and the tests that are run on it too.
 OLDEST_SCRAPY := $(shell sed -n 's/^scrapy>=\([0-9.]*\).*/\1/p' requirements.txt)
 REUSE_TESTS := tests/scrapy_bridge tests/middlewares tests/test_reuse_examples.py tests/download/test_contract.py \
-	--deselect tests/scrapy_bridge/test_playwright.py
+	--deselect tests/scrapy_bridge/test_playwright.py --deselect tests/scrapy_bridge/test_newest_scrapy.py
 
 .PHONY: crawl test test-programs browser test-oldest lint bench bench-programs install
 

@@ -16,6 +16,7 @@ from crawlerproject.core.model.attempt import Attempt
 from crawlerproject.core.model.entry import Claim, State
 from crawlerproject.items import attempt_of
 from crawlerproject.scrapy_bridge import compat
+from crawlerproject.scrapy_bridge.feeds import continue_feeds
 from crawlerproject.scrapy_bridge.memory_requests import MemoryRequests, is_placeholder
 from crawlerproject.scrapy_bridge.request_store import RequestStore
 from crawlerproject.scrapy_bridge.runtime import CrawlRuntime, find_runtime
@@ -27,9 +28,11 @@ __all__ = ["FrontierScheduler"]
 class FrontierScheduler(BaseScheduler):
     """Hands out the best URL whose host is ready, and acknowledges it only once all is stored."""
 
+    supports_skip_dupefilter_once = True
+
     def __init__(self, crawler: Crawler) -> None:
         runtime = CrawlRuntime.of(crawler)
-        self._crawler = crawler
+        self._crawler, self._workspace = crawler, runtime.workspace
         self._frontier, self._config = runtime.workspace.frontier, runtime.workspace.config
         crawl, self._chain, self._mode = runtime.crawl, runtime.chain, runtime.mode
         self._tracker, self._committer, self._shutdown = crawl.tracker, crawl.committer, crawl.shutdown
@@ -55,6 +58,7 @@ class FrontierScheduler(BaseScheduler):
     def open(self, spider: Spider) -> None:
         compat.on_request_finished(self._crawler, self._on_request_finished)
         self._slots.open()
+        continue_feeds(self._crawler, self._workspace)
 
     def close(self, reason: str) -> None:
         self._memory.close()
@@ -66,12 +70,13 @@ class FrontierScheduler(BaseScheduler):
         return counts[State.QUEUED] + counts[State.WAITING] + len(self._claims or ())
 
     def enqueue_request(self, request: Request) -> bool:
+        is_unfiltered = bool(request.meta.pop("skip_dupefilter_once", False) or request.dont_filter)
         try:
             if request.meta.get(meta_keys.REQUEUED):
                 self._requests.store_retry(request)
                 return True
             self._slots.observe(request)
-            is_new = self._requests.store(request)
+            is_new = self._requests.store(request, is_unfiltered=is_unfiltered)
         except Exception as error:
             self._shutdown.fail(error)
             return False

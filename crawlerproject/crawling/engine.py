@@ -25,6 +25,12 @@ class Engine(Protocol):
 
     def is_closing(self) -> bool: ...
 
+    def is_interrupted(self) -> bool:
+        """A signal has stopped it, so even closing must not wait long."""
+
+    def is_dropping_downloads(self) -> bool:
+        """It is in such a hurry to stop that a download's failure says nothing of its URL."""
+
 
 class SideRequest(NamedTuple):
     """A request that no claim stands behind, such as a probe or a page's script. It is sent once."""

@@ -18,7 +18,6 @@ class Shutdown:
 
     def __init__(self, engine: Engine, folder: object) -> None:
         self.error: CrawlError | None = None
-        self.is_interrupted = False  # a signal has stopped the engine, so even closing must not wait long
         self._engine = engine
         self._folder = folder
         self._has_stopped = False

@@ -10,13 +10,7 @@ def has_listeners(crawler: Crawler, signal: object) -> bool:
 
 
 def headers_from(fields: dict[bytes, list[bytes]]) -> Headers:
-    """`fields` is already as Headers keeps it, with names in title case."""
+    """`fields` is already as Headers may keep it, with each name once and in title case."""
     headers = Headers()
     dict.update(headers, fields)
     return headers
-
-
-def add_missing_headers(headers: Headers, defaults: Headers) -> None:
-    """`setdefault` would put each name and value into its normal form again."""
-    for name, values in dict.items(defaults):
-        dict.setdefault(headers, name, values.copy())

@@ -1,14 +1,16 @@
 """A Scrapy download handler for http, https, ftp and ftps, on libcurl."""
 
+import asyncio
 import logging
 import time
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from ipaddress import ip_address
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
-from scrapy import Request, signals
+from scrapy import Request, http, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured, StopDownload
 from scrapy.http import Headers, Response
@@ -26,7 +28,7 @@ from crawlerproject.core.policy.secrets import insecure_twin
 from crawlerproject.core.storage.unfinished import UnfinishedBodies
 from crawlerproject.core.urls.normal import origin_of, resolve
 from crawlerproject.core.utils import bounds
-from crawlerproject.core.utils.spool import SPILL_BYTES
+from crawlerproject.core.utils.spool import SPILL_BYTES, Spool
 from crawlerproject.core.wire.auth import Challenge
 from crawlerproject.core.wire.codings import codings_to_undo
 from crawlerproject.core.wire.head import Head, parse_head
@@ -211,16 +213,10 @@ class CurlDownloadHandler:
                 if not (may_be_partial or stop):
                     raise
                 is_partial = stop is None
-        is_on_disk_only = decode and exchange.content.size > bounds.MAX_PARSE_BYTES
-        if not is_on_disk_only and exchange.content.size > SPILL_BYTES and transfer.context.wait_for_memory:
-            await transfer.context.wait_for_memory(exchange.content.size)
-        is_private = transfer.context.is_private
-        body = b"" if is_private or is_on_disk_only else exchange.content.read()
-        kind = Response if is_private else responsetypes.from_args(headers, request.url, body=body)
-        response = kind(
+        build = await _response_builder(request, headers, exchange.content, transfer.context)
+        response = build(
             url=request.url,
             status=exchange.status,
-            body=body,
             flags=["download_stopped"] if stop else ["dataloss"] if is_partial else None,
             ip_address=_parse_address(exchange.address) if exchange.address else None,
             certificate=transfer.certificate,
@@ -245,6 +241,27 @@ class _Repeat(Exception):
     """The server wants the request again, in another version of HTTP or with an answer to its challenge."""
 
 
+async def _response_builder(
+    request: Request, headers: Headers, content: Spool, context: DownloadContext
+) -> Callable[..., Response]:
+    """The class of response for this body, with the body given."""
+    if (path := request.meta.get("body_file")) and hasattr(http, "BodyFileResponse"):  # from Scrapy 2.20 on
+        await asyncio.to_thread(_save, content, path)
+        return partial(http.BodyFileResponse, body_file=path)
+    is_on_disk_only = context.decode and content.size > bounds.MAX_PARSE_BYTES
+    if not is_on_disk_only and content.size > SPILL_BYTES and context.wait_for_memory:
+        await context.wait_for_memory(content.size)
+    if context.is_private:
+        return Response
+    body = b"" if is_on_disk_only else content.read()
+    return partial(responsetypes.from_args(headers, request.url, body=body), body=body)
+
+
+def _save(content: Spool, path: str) -> None:
+    with open(path, "wb") as file:
+        file.writelines(content.chunks())
+
+
 def _option(settings: BaseSettings, name: str) -> Any:
     option = OPTIONS[name]
     return option.parse(settings.get(option.setting, option.default))
@@ -263,7 +280,7 @@ def _calls_for_repeat(
 
 def _asks_for_whole_body(request: Request) -> bool:
     is_plain_get = request.method == "GET" and request.url.startswith("http") and not request.body
-    return is_plain_get and not dict.__contains__(request.headers, b"Range")
+    return is_plain_get and b"Range" not in request.headers
 
 
 async def _whole_exchange(

@@ -177,19 +177,20 @@ def _add_proxy(plan: Plan, proxy: str, authorization: bytes | None) -> None:
 
 
 def _add_headers(plan: Plan, request: Request, context: DownloadContext, more: Fields) -> None:
-    fields: Fields = dict(dict.items(request.headers)) | more
+    fields = request.headers.copy()
+    fields.update(more)
     fields.pop(b"Proxy-Authorization", None)
     fields.pop(b"Content-Length", None)
     if context.cookies is not None and (cookies := context.cookies.header_for(plan.url)):
         plan.cookie_bytes = len(cookies)
-        fields[b"Cookie"] = [b"; ".join([cookies, *fields.get(b"Cookie", ())])]
+        fields[b"Cookie"] = [b"; ".join([cookies, *fields.getlist(b"Cookie")])]
     # To libcurl, "Name;" is a header without a value, and "Name:" turns off one of its own.
     plan.headers = [
         (name + b": " + value if value else name + b";").translate(_ONE_LINE)
         for name, values in fields.items()
         for value in values
     ]
-    plan.headers += [name + b":" for name in _CURL_DEFAULTS if not fields.get(name)]
+    plan.headers += [name + b":" for name in _CURL_DEFAULTS if not fields.getlist(name)]
 
 
 def _target_of(url: str) -> str:

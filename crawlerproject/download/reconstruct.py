@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from http.client import responses as phrases
+from shutil import copyfileobj
 
 from scrapy import Request
 from scrapy.http import Headers, Response
@@ -33,7 +34,7 @@ def exchange_from(request: Request, response: Response) -> Exchange:
 
     A body that would decompress past the limit is left as it is.
     """
-    body = Spool(response.body)
+    body = _body_of(response)
     flags = response.flags
     exchange = Exchange(
         url=request.url,
@@ -56,7 +57,7 @@ def exchange_from(request: Request, response: Response) -> Exchange:
     )
     if urlparse_cached(request).scheme in ("http", "https"):
         exchange.request = _request_bytes(request)
-        exchange.head = _head_bytes(request, response, is_cut=exchange.truncated is not None)
+        exchange.head = _head_bytes(request, response, body.size, is_cut=exchange.truncated is not None)
         if head := parse_head(exchange.head):
             exchange.headers = head.headers
         with suppress(DecodedTooLarge):
@@ -64,6 +65,15 @@ def exchange_from(request: Request, response: Response) -> Exchange:
     elif location := response.headers.get("Location"):  # an FTP folder without its closing slash
         exchange.headers["location"] = location.decode("latin-1")
     return exchange
+
+
+def _body_of(response: Response) -> Spool:
+    if (path := getattr(response, "body_file", None)) is None:
+        return Spool(response.body)
+    body = Spool()
+    with open(path, "rb") as file:
+        copyfileobj(file, body)
+    return body
 
 
 def _message_head(first_line: str, fields: Iterable[tuple[bytes, list[bytes]]]) -> bytes:
@@ -84,12 +94,12 @@ def _request_bytes(request: Request) -> bytes:
     return _message_head(f"{request.method} {target} HTTP/1.1", headers.items()) + request.body
 
 
-def _head_bytes(request: Request, response: Response, is_cut: bool) -> bytes:
+def _head_bytes(request: Request, response: Response, size: int, is_cut: bool) -> bytes:
     headers = response.headers.copy()
     headers.pop("Transfer-Encoding", None)
     # Otherwise the announced length rightly differs from the body's.
     if request.method != "HEAD" and response.status not in (204, 304) and not is_cut:
-        headers["Content-Length"] = len(response.body)
+        headers["Content-Length"] = size
     # Replay tools read HTTP/1 only.
     protocol = "HTTP/1.0" if response.protocol == "HTTP/1.0" else "HTTP/1.1"
     return _message_head(f"{protocol} {response.status} {phrases.get(response.status, '')}", headers.items())

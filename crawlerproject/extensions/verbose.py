@@ -6,9 +6,9 @@ from typing import Self
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from scrapy.utils.datatypes import LocalCache
 
 from crawlerproject.core.model.entry import Entry, State
+from crawlerproject.core.utils.recent import Recent
 from crawlerproject.core.utils.wording import byte_count, printable
 from crawlerproject.crawling.commit import Committed
 from crawlerproject.scrapy_bridge import signals as runtime_signals
@@ -35,7 +35,7 @@ class Verbose:
         if not self._bits:
             raise NotConfigured
         self._inspector = workspace.frontier.inspector
-        self._said: LocalCache[str, bool] = LocalCache(_REMEMBERED_SKIPS)
+        self._said: Recent[str, bool] = Recent(_REMEMBERED_SKIPS)
         crawler.signals.connect(self._on_commit, runtime_signals.committed)
         if self._bits & SKIPS:
             workspace.admission.listeners.append(self._on_admission)

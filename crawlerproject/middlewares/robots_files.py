@@ -11,7 +11,6 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
-from scrapy.utils.datatypes import LocalCache
 from scrapy.utils.response import response_status_message
 
 from crawlerproject.core.model import meta_keys
@@ -22,6 +21,7 @@ from crawlerproject.core.policy.stored_robots import robots_note_name
 from crawlerproject.core.urls.normal import resolve, split_url
 from crawlerproject.core.urls.robots import RobotsRules
 from crawlerproject.core.utils.bounds import MAX_ROBOTS_BYTES
+from crawlerproject.core.utils.recent import Recent
 from crawlerproject.download.errors import is_transient, reason_of
 from crawlerproject.middlewares.robots_parser import ProjectParser
 from crawlerproject.middlewares.waits import EXPLAINS_WAIT, retry_after
@@ -63,7 +63,7 @@ class RobotsFiles:
         self._options = options
         self._parser = ProjectParser(crawler)
         self._started = time.time()
-        self._settled: LocalCache[str, RobotsFile] = LocalCache(_CACHED_ORIGINS)
+        self._settled: Recent[str, RobotsFile] = Recent(_CACHED_ORIGINS)
 
     def known(self, origin: str) -> RobotsFile | None:
         file = self._settled.get(origin)

@@ -79,17 +79,20 @@ class Bypass:
 
     async def _carry(self, request: Request, attempt: Attempt, handler: compat.Handler) -> None:
         with self._shutdown.failing_on(Exception):
-            result: Request | Response | Failure
-            try:
-                result = await self._download(request, handler)
-            except Exception:
-                result = Failure()  # type: ignore[no-untyped-call]
+            result = await self._result_of(request, handler)
             if isinstance(result, Response):
                 await self._process(request, result, attempt)
             else:
                 await compat.hand_to_engine(self._crawler, result, request)
         compat.remove_in_progress(self._crawler, request)
         self._claim_soon()
+
+    async def _result_of(self, request: Request, handler: compat.Handler) -> Request | Response | Failure:
+        """Scrapy clears the frames of a failure's traceback, which ends any coroutine that is among them."""
+        try:
+            return await self._download(request, handler)
+        except Exception:
+            return Failure()  # type: ignore[no-untyped-call]
 
     async def _download(self, request: Request, handler: compat.Handler) -> Request | Response:
         """What Scrapy's manager of the downloader middlewares does."""

@@ -7,6 +7,7 @@ name, a function that only gains time or order does nothing, and `require_engine
 
 import inspect
 import logging
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from functools import cache
@@ -20,7 +21,7 @@ from pydispatch.dispatcher import getAllReceivers, liveReceivers  # type: ignore
 from scrapy import Request, Spider
 from scrapy.core import engine as engine_module
 from scrapy.core.downloader import Downloader, Slot
-from scrapy.crawler import Crawler
+from scrapy.crawler import Crawler, CrawlerProcessBase
 from scrapy.http import Response
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from scrapy.utils.defer import maybe_deferred_to_future
@@ -50,7 +51,7 @@ def require_engine_hooks() -> None:
         if not hasattr(getattr(engine_module, owner, None), name):
             raise UsageError(
                 f"Scrapy {scrapy.__version__} has no {owner}.{name}, which the scheduler and the pipelines "
-                "need: upgrade crawlerproject, or install Scrapy 2.19"
+                "need: upgrade crawlerproject, or install Scrapy 2.20"
             )
 
 
@@ -98,6 +99,19 @@ def create_crawler(command: "ScrapyCommand", spider: str) -> Crawler:
     return create(spider)
 
 
+def stop_at_second_signal(process: CrawlerProcessBase) -> None:
+    """From 2.20 on it takes three, and the second only drops the downloads, as our first does."""
+    for name in ("_signal_fast_shutdown", "_signal_fast_shutdown_reactorless"):
+        if hasattr(process, name):
+            setattr(process, name, getattr(process, name.replace("fast_shutdown", "kill")))
+
+
+def active_size_setting(settings: BaseSettings) -> str:
+    """The name of the limit on the responses in memory, which changed in 2.20."""
+    name = "RESPONSE_MAX_ACTIVE_SIZE"
+    return name if name in settings else "SCRAPER_SLOT_MAX_ACTIVE_SIZE"
+
+
 def wake_engine(crawler: Crawler) -> None:
     """Have the scheduler asked now, and not at the engine's next five-second poll."""
     slot = crawler.engine._slot
@@ -119,7 +133,12 @@ def _warn_of_polling() -> None:
 
 def is_closing(crawler: Crawler) -> bool:
     slot = crawler.engine._slot
-    return slot is None or slot.closing is not None
+    return slot is None or slot.closing is not None or is_dropping_downloads(crawler)
+
+
+def is_dropping_downloads(crawler: Crawler) -> bool:
+    """From 2.20 on, a fast stop cancels the downloads that are under way."""
+    return getattr(crawler.engine, "_stop_mode", None) == "fast"
 
 
 def on_request_finished(crawler: Crawler, callback: Callable[[Request], None]) -> None:
@@ -180,7 +199,9 @@ def around_downloader_output(crawler: Crawler, wrapper: Callable[[Any, Request, 
 
 def see_responses_first(crawler: Crawler, process_response: Callable[..., Awaitable[Response]]) -> None:
     """Add a step before every downloader middleware's. No signal tells of a cached response that early."""
-    crawler.engine.downloader.middleware.methods["process_response"].appendleft(process_response)
+    methods = crawler.engine.downloader.middleware.methods
+    methods["process_response"].appendleft(process_response)
+    methods["process_exception"].appendleft(_pass_on)
 
 
 def download_handlers(crawler: Crawler) -> Mapping[str, Handler]:
@@ -191,7 +212,7 @@ def download_handlers(crawler: Crawler) -> Mapping[str, Handler]:
 
 def middleware_methods(crawler: Crawler, name: str) -> Methods:
     """Those of the downloader middlewares, in the order in which Scrapy calls them."""
-    return crawler.engine.downloader.middleware.methods[name]  # type: ignore[return-value]
+    return list(filter(None, crawler.engine.downloader.middleware.methods[name]))
 
 
 def listeners(crawler: Crawler, signal: object) -> list[object]:
@@ -223,7 +244,11 @@ async def hand_to_engine(crawler: Crawler, result: Request | Failure, request: R
 def report_callback_error(crawler: Crawler, request: Request, response: Response) -> None:
     """Treat the exception that is being handled as one of the spider's."""
     response.request = request
-    crawler.engine.scraper.handle_spider_error(Failure(), request, response)  # type: ignore[no-untyped-call]
+    scraper, failure = crawler.engine.scraper, Failure()  # type: ignore[no-untyped-call]
+    if hasattr(scraper, "_handle_spider_error") and failure.value:
+        scraper._handle_spider_error(failure.value, request, response)
+    else:
+        scraper.handle_spider_error(failure, request, response)  # before 2.20
 
 
 def on_item_start(crawler: Crawler, callback: Callable[[], None]) -> None:
@@ -246,8 +271,18 @@ def downloader_middlewares(crawler: Crawler) -> Sequence[object]:
 
 def silence_middleware(crawler: Crawler, middleware: object) -> None:
     for methods in crawler.engine.downloader.middleware.methods.values():
-        for method in [method for method in methods if getattr(method, "__self__", None) is middleware]:
-            methods.remove(method)
+        for at in [at for at, one in enumerate(methods) if getattr(one, "__self__", None) is middleware]:
+            methods[at] = _pass_on
+
+
+def _pass_on(response: Response | None = None, **_: object) -> Response | None:
+    """Holds a middleware's place. Scrapy pairs its steps for responses and for exceptions by position."""
+    return response
+
+
+def is_feed_skipped(slot: object) -> bool:
+    """From 2.20 on, a feed in the mode "create" drops its items if its file exists."""
+    return getattr(slot, "_skipped", False)
 
 
 def change_default(settings: BaseSettings, name: str, value: object) -> None:
@@ -256,18 +291,20 @@ def change_default(settings: BaseSettings, name: str, value: object) -> None:
 
 
 class _ByPriority(deque[tuple[Request, Any]]):
-    def popleft(self) -> tuple[Request, Any]:
+    def append(self, waiting: tuple[Request, Any]) -> None:
         # No longer than CONCURRENT_REQUESTS.
-        best = max(self, key=lambda waiting: waiting[0].priority)
-        self.remove(best)
-        return best
+        self.insert(bisect_right(self, _place_in_slot(waiting), key=_place_in_slot), waiting)
+
+
+def _place_in_slot(waiting: tuple[Request, Any]) -> int:
+    return -waiting[0].priority
 
 
 def order_slot(crawler: Crawler, request: Request) -> None:
     """Let the request's download slot send its most urgent request first, and not its oldest."""
     slot = _slot_of(crawler, request)
     if slot is not None and not isinstance(slot.queue, _ByPriority):
-        slot.queue = _ByPriority(slot.queue)
+        slot.queue = _ByPriority(sorted(slot.queue, key=_place_in_slot))
 
 
 def recall_from_slot(

@@ -46,6 +46,12 @@ class ScrapyEngine:
     def is_closing(self) -> bool:
         return compat.is_closing(self._crawler)
 
+    def is_interrupted(self) -> bool:
+        return not self._crawler.crawling
+
+    def is_dropping_downloads(self) -> bool:
+        return compat.is_dropping_downloads(self._crawler)
+
 
 class ScrapyClient:
     """Implements `Client`. Its requests pass the downloader middlewares, so robots.txt applies to them."""

@@ -17,6 +17,8 @@ from crawlerproject.core.storage.durable import sync_descriptor
 from crawlerproject.core.storage.folder import Folder, refuse_crawl_files
 from crawlerproject.core.storage.sink import NOTHING, Sink, Written
 from crawlerproject.crawling.workspace import Workspace
+from crawlerproject.errors import CrawlError
+from crawlerproject.scrapy_bridge import compat
 
 if TYPE_CHECKING:
     from scrapy.extensions.feedexport import FeedExporter
@@ -30,28 +32,39 @@ _CANNOT_SYNC = (errno.EINVAL, errno.ENOTSUP, errno.EBADF)
 def check_feed_targets(settings: BaseSettings, out: str | None) -> None:
     """Raise UsageError for a feed that would land on a crawl's own files."""
     for uri in map(str, filter(None, (*settings.getdict("FEEDS"), settings["FEED_URI"]))):
-        if urlsplit(uri).scheme in ("", "file"):
+        if _is_local(uri):
             path = Path(file_uri_to_path(uri) if uri.startswith("file:") else uri)
             refuse_crawl_files(path, [Folder(out)] if out else [])
 
 
-def feed_sinks(crawler: Crawler, workspace: Workspace) -> list[Sink]:
-    settings = crawler.settings
-    if not settings["FEEDS"] and not settings["FEED_URI"]:
-        return []
+def continue_feeds(crawler: Crawler, workspace: Workspace) -> None:
+    """Call it before the spider opens. In a crawl that resumes, a feed that is to be created may exist."""
+    if (exporter := _exporter_of(crawler)) is None or not workspace.frontier.inspector.counts()[State.DONE]:
+        return
+    for uri, options in exporter.feeds.items():
+        if options.get("mode") == "create" and _is_local(uri):
+            options["mode"] = "append"
+        if options.get("overwrite") and not (uri.startswith("stdout:") or workspace.config.stored.refreshing):
+            logger.warning(
+                "A feed is overwritten, but this crawl resumes: it gets only the items of this run. "
+                "Use -o to append"
+            )
+
+
+def feed_sinks(crawler: Crawler) -> list[Sink]:
+    return [FeedSink(exporter)] if (exporter := _exporter_of(crawler)) else []
+
+
+def _exporter_of(crawler: Crawler) -> "FeedExporter | None":
+    if not crawler.settings["FEEDS"] and not crawler.settings["FEED_URI"]:
+        return None
     from scrapy.extensions.feedexport import FeedExporter
 
-    exporter = crawler.get_extension(FeedExporter)
-    if exporter is None:
-        return []
-    if workspace.frontier.inspector.counts()[State.DONE] and not workspace.config.stored.refreshing:
-        for uri, options in exporter.feeds.items():
-            if options.get("overwrite") and not uri.startswith("stdout:"):
-                logger.warning(
-                    "A feed is overwritten, but this crawl resumes: it gets only the items of this run. "
-                    "Use -o to append"
-                )
-    return [FeedSink(exporter)]
+    return crawler.get_extension(FeedExporter)
+
+
+def _is_local(uri: str) -> bool:
+    return urlsplit(uri).scheme in ("", "file")
 
 
 class FeedSink(Sink):
@@ -68,6 +81,11 @@ class FeedSink(Sink):
 
     def sync(self) -> None:
         for slot in list(self._exporter.slots):
+            if compat.is_feed_skipped(slot):
+                raise CrawlError(
+                    f"the feed {slot.uri} exists already, so its items would be lost: "
+                    "remove it, or set FEED_MODE=append, and run the command again"
+                )
             if slot.file is None or "postprocessing" in slot.feed_options:
                 continue
             try:

@@ -89,6 +89,7 @@ def run_to_end(
 
     from twisted.internet.defer import Deferred
 
+    from crawlerproject.scrapy_bridge import compat
     from crawlerproject.scrapy_bridge.runtime import find_runtime
 
     # A page makes thousands of short-lived objects; at the default of 700 most would be scanned in vain.
@@ -97,6 +98,7 @@ def run_to_end(
     crawling = process.crawl(crawler, **arguments)
     if isinstance(crawling, Deferred):
         crawling.addErrback(lambda failure: errors.append(failure.value))
+    compat.stop_at_second_signal(process)
     process.start(install_signal_handlers=handles_signals)
     if isinstance(crawling, asyncio.Future) and crawling.done() and not crawling.cancelled():
         errors.append(crawling.exception())

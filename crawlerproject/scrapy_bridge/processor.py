@@ -16,7 +16,7 @@ class ResponseProcessor:
     """Takes each response or failure through `process_response` or `process_failure`, for every spider."""
 
     def __init__(self, crawl: Crawl) -> None:
-        self._tracker, self._shutdown = crawl.tracker, crawl.shutdown
+        self._tracker, self._shutdown, self._engine = crawl.tracker, crawl.shutdown, crawl.engine
         self._config, self._inspector = crawl.workspace.config, crawl.workspace.frontier.inspector
 
     def on_response(
@@ -48,7 +48,7 @@ class ResponseProcessor:
         """False if the failure is ours and not the URL's, which then returns to the queue."""
         if isinstance(error, StorageError):
             self._shutdown.fail(error.cause)
-        if isinstance(error, StorageError | Cancelled):
+        if isinstance(error, StorageError | Cancelled) or self._engine.is_dropping_downloads():
             self._tracker.abandon(attempt)
             return False
         self._tracker.record_analysis(attempt, process_failure(reason_of(error), attempt.response))

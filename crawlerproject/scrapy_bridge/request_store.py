@@ -60,19 +60,24 @@ class RequestStore:
         if dupefilter not in (BaseDupeFilter, RFPDupeFilter):
             logger.warning("DUPEFILTER_CLASS is not used: REQUEST_FINGERPRINTER_CLASS tells requests apart")
 
-    def store(self, request: Request) -> bool:
+    def store(self, request: Request, *, is_unfiltered: bool) -> bool:
         """False for a duplicate."""
         parent = find_parent()
         made_by = parent.attempt if parent else None
         is_replacement = parent is not None and parent.replacement is request
         request = self._mode.storable(request)
         carries_login(self._tracker.masker, request)
-        if parent is not None and is_replacement and _is_another_try(request, parent.request):
+        if (
+            parent is not None
+            and is_replacement
+            and is_unfiltered
+            and _asks_the_same(request, parent.request)
+        ):
             self._next_tries[parent.attempt.entry.key] = request
             self._tracker.requeue(parent.attempt)
             return True
         fingerprint = self._fingerprinter.fingerprint(request)
-        if request.dont_filter or not self._filters_duplicates:
+        if is_unfiltered or not self._filters_duplicates:
             identity = self._identities.next(request, fingerprint, parent)
         else:
             identity = fingerprint.hex()
@@ -87,7 +92,7 @@ class RequestStore:
                 if self._add(entry, request, identity, made_by):
                     return True
                 row = self._inspector.lookup(key)  # refused, or another worker was quicker
-            if row is not None and self._is_same_request(row, request, identity):
+            if row is not None and self._is_same_request(row, request, identity, is_unfiltered=is_unfiltered):
                 if is_placeholder(row.entry) and row.state <= State.CLAIMED and key not in self._memory:
                     self._keep_in_memory(key, request, made_by)  # an earlier run queued it
                     return True
@@ -167,10 +172,10 @@ class RequestStore:
                 *(describe(request.method, request.url), printable(error)),
             )
 
-    def _is_same_request(self, row: Row, request: Request, identity: str) -> bool:
+    def _is_same_request(self, row: Row, request: Request, identity: str, *, is_unfiltered: bool) -> bool:
         if row.entry.request is not None:
             return identity_in(row.entry.request) == identity
-        return self._mode.is_plain_link(request)
+        return not is_unfiltered and self._mode.is_plain_link(request)
 
     def _entry(self, request: Request, parent: Parent | None, is_replacement: bool) -> Entry:
         entry = self._tracker.masker.mask_entry(entry_for(request, self._config.url_keys))
@@ -194,5 +199,5 @@ def _may_be_replaced(row: Row) -> bool:
     return row.state == State.EXCLUDED and (row.entry.request is None or is_placeholder(row.entry))
 
 
-def _is_another_try(request: Request, earlier: Request) -> bool:
-    return request.dont_filter and (request.method, request.url) == (earlier.method, earlier.url)
+def _asks_the_same(request: Request, earlier: Request) -> bool:
+    return (request.method, request.url) == (earlier.method, earlier.url)

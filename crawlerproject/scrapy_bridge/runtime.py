@@ -110,7 +110,7 @@ class CrawlRuntime:
     def _open(self) -> None:
         sinks: list[Sink] = [*self.workspace.sinks, *self.chain.sinks()]
         if uses_frontier(self._crawler.settings):
-            sinks += feed_sinks(self._crawler, self.workspace)
+            sinks += feed_sinks(self._crawler)
         self.crawl.committer.open(sinks)
         if self.mode.open():
             self.output_hook.install(self._crawler)
@@ -186,8 +186,7 @@ class CrawlRuntime:
         self._ended.set()
 
     async def _wait_for_close(self) -> None:
-        """After a signal, Scrapy stops the engine without waiting for a spider that is already closing."""
-        self.crawl.shutdown.is_interrupted = True
+        """After a signal, Scrapy before 2.20 does not wait for a spider that is already closing."""
         if self._is_closing:
             await self._ended.wait()
 

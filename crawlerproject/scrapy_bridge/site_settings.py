@@ -6,6 +6,7 @@ from crawlerproject.core.options import OPTIONS, Options
 from crawlerproject.core.storage.folder import Folder
 from crawlerproject.core.storage.site_folder import FOLDERS_SETTING
 from crawlerproject.crawling.locking import require_writable_log
+from crawlerproject.scrapy_bridge import compat
 from crawlerproject.scrapy_bridge.requests.headers import default_headers
 from crawlerproject.scrapy_bridge.scrapy_settings import install
 
@@ -53,7 +54,7 @@ def configure(settings: BaseSettings, options: Options, folder: Folder, *, is_su
         "RETRY_GIVE_UP_LOG_LEVEL": "INFO",  # the summary and urls.csv report failed URLs
         "DOWNLOAD_MAXSIZE": 0,
         "DOWNLOAD_WARNSIZE": 0,
-        "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 64 << 20,
+        compat.active_size_setting(settings): 64 << 20,
         "WARN_ON_GENERATOR_RETURN_VALUE": is_subclass,
         "TELNETCONSOLE_ENABLED": False,
         "REMOTE_CONTROL_ENABLED": False,

@@ -11,7 +11,7 @@ from crawlerproject.download import compat
 def test_headers_equal_those_that_scrapy_builds():
     head = parse_head(b"HTTP/1.1 200 OK\r\nset-COOKIE: a=1\r\nx-thing: 2\r\nSet-Cookie: b=2\r\n\r\n")
     headers = compat.headers_from(head.fields)
-    assert headers == Headers({"set-cookie": ["a=1", "b=2"], "X-THING": "2"})
+    assert headers == Headers({"Set-Cookie": ["a=1", "b=2"], "X-Thing": "2"})
     assert headers.getlist("set-cookie") == [b"a=1", b"b=2"] and headers.copy()["x-thing"] == b"2"
 
 

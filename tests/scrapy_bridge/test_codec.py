@@ -92,7 +92,8 @@ VALUES = st.recursive(
 def test_any_nesting_survives(value, body):
     request = Request(URL, SPIDER.got, "PUT", {"A": [b"\xe9", b"b"], "Cookie": None}, body, meta={1: value})
     request.errback = SPIDER._Shop__hidden
-    assert restored(request).to_dict(spider=SPIDER) == request.to_dict(spider=SPIDER)
+    before, after = (one.to_dict(spider=SPIDER) | {"id": None} for one in (request, restored(request)))
+    assert after == before  # Scrapy gives each object an id of its own
 
 
 def test_what_a_download_added_is_not_stored():

@@ -16,10 +16,10 @@ CALLS = [
     ("on_request_finished", ExecutionEngine._start_scheduled_request, "self._remove_request"),
     ("around_downloader_output", ExecutionEngine._start_scheduled_request, "self._handle_downloader_output,"),
     ("around_downloader_output", ExecutionEngine._handle_downloader_output, "self.crawl(result)"),
-    ("add_in_progress", ExecutionEngine._download, "self._slot.add_request(request)"),
+    ("add_in_progress", ExecutionEngine, "self._slot.add_request(request)"),
     ("add_in_progress", ExecutionEngine.spider_is_idle, "self.downloader.active"),
-    ("download_handlers", DownloadHandlers._get_handler, "self._handlers[scheme]"),
-    ("report_callback_error", Scraper._scrape, "self.handle_spider_error(Failure(), request, result)"),
+    ("download_handlers", DownloadHandlers._get_handler, "return self._handlers["),
+    ("report_callback_error", Scraper._scrape, "handle_spider_error("),
     ("on_item_start", Scraper._process_spidermw_output_async, "self.start_itemproc_async(output, response="),
 ]
 

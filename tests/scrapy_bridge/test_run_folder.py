@@ -24,6 +24,7 @@ import scrapy.crawler
 from scrapy.utils.project import get_project_settings
 
 settings = get_project_settings()
+settings["FEED_MODE"] = "append"  # two of the runs share a feed
 settings["FEEDS"] = {"items-%(_category)s.jsonl": {"format": "jsonlines"}}
 process = getattr(scrapy.crawler, sys.argv[1])(settings)
 for category in "aab":

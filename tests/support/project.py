@@ -20,9 +20,11 @@ LOG_LEVEL = "INFO"
 CRAWL_RETRY_WAIT = "10ms"
 """
 # Scrapy causes these in any project: when it has to guess an encoding, and in `scrapy parse`.
+# The last is scrapy-playwright's.
 SCRAPYS_OWN_WARNING = re.compile(
     r"scrapy/http/response/text.py:\d+: DeprecationWarning: .*html_to_unicode"
     r"|ScrapyDeprecationWarning: .* returned a Deferred"
+    r"|scrapy_playwright/headers.py:\d+: ScrapyDeprecationWarning"
 )
 
 

@@ -46,5 +46,5 @@ class Upload(Feature):
             self._uploads.stop()
 
     def _keep_alive(self) -> None:
-        self._uploads.is_interrupted = self.crawl.shutdown.is_interrupted
+        self._uploads.is_interrupted = self.crawl.engine.is_interrupted()
         self.crawl.heartbeat.beat_if_due(0, self.status)

@@ -35,7 +35,14 @@ from crawlerproject.scrapy_bridge.scrapy_settings import FRONTIER_SLOT, has_fore
 
 _ERROR_STATUSES = range(400, 1000)
 # Beginnings of the meta keys that Scrapy adds by itself.
-_SCRAPY_META = ("redirect_", "download_latency", "download_slot", "is_start_request", "retry_times")
+_SCRAPY_META = (
+    "redirect_",
+    "download_latency",
+    "download_slot",
+    "_download_slot",
+    "is_start_request",
+    "retry_times",
+)
 
 
 class SiteMode(SpiderMode):
@@ -187,7 +194,7 @@ class SiteMode(SpiderMode):
     def is_plain_link(self, request: Request) -> bool:
         has_more = request.dont_filter or request.errback or request.cb_kwargs or request.cookies
         has_meta = any(key != "depth" and not str(key).startswith(_SCRAPY_META) for key in request.meta)
-        return not (has_more or has_meta or set(request.headers) - {b"Referer"})
+        return not (has_more or has_meta or set(map(bytes.lower, request.headers)) - {b"referer"})
 
     def depth_of(self, request: Request, parent: Entry) -> int:
         return parent.depth + 1

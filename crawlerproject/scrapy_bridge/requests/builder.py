@@ -26,7 +26,6 @@ from crawlerproject.core.urls.normal import origin_of, split_url
 from crawlerproject.crawling.gate import HostBusy
 from crawlerproject.crawling.parts import Crawl
 from crawlerproject.crawling.redirects import Redirects
-from crawlerproject.download.compat import add_missing_headers
 from crawlerproject.download.context import DownloadContext
 from crawlerproject.download.cookies import open_jar
 from crawlerproject.download.errors import Cancelled, Interrupted
@@ -129,7 +128,8 @@ class RequestBuilder:
         if self._gets_headers(origin):
             given = (one for one in options.headers if with_login or recognition.is_ordinary_header(one[0]))
             request.headers.update(dict(given))
-        add_missing_headers(request.headers, self._headers if with_login else self._headers_without_login)
+        for name, values in (self._headers if with_login else self._headers_without_login).items():
+            request.headers.setdefault(name, values)
         request.meta.setdefault("download_timeout", options.timeout)
         if options.proxy:
             request.meta.setdefault("proxy", secrets.proxy or options.proxy)

@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from scrapy import Request, Spider
+from scrapy.http import Headers
 
 from crawlerproject.core.model import meta_keys
 from crawlerproject.core.urls.normal import split_credentials
@@ -23,10 +24,10 @@ def describe(method: str, url: str) -> str:
     return printable(f"<{method} {split_credentials(url)[0][:200]}>")
 
 
-def _without_download_state(request: Request) -> tuple[dict[str, Any], dict[bytes, list[bytes]]]:
+def _without_download_state(request: Request) -> tuple[dict[str, Any], Headers]:
     """Meta and headers, less what a download has added and the next one will add again."""
     meta = {key: value for key, value in request.meta.items() if key not in meta_keys.ALL}
-    headers = dict(request.headers.items())
+    headers = request.headers.copy()
     if meta.get("download_slot") == FRONTIER_SLOT:
         del meta["download_slot"]
     meta.pop("cached_response", None)

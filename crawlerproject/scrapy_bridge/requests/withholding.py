@@ -67,7 +67,11 @@ class Withholding:
 
 def _credentials(stored: dict[str, dict[str, object]]) -> list[str]:
     """The JSON text of the cookies and the credential headers, each with its name."""
-    headers = [one for one in stored["headers"].items() if one[0] == "Cookie" or is_credential_header(one[0])]
+    headers = [
+        (name, values)
+        for name, values in stored["headers"].items()
+        if name.lower() == "cookie" or is_credential_header(name)
+    ]
     fields = [("cookies", cookies)] if (cookies := stored["fields"]["cookies"]) else []
     return [json.dumps(dict([pair]), separators=(",", ":"))[1:-1] for pair in (*headers, *fields)]
 
