@@ -31,20 +31,26 @@ _CANNOT_SYNC = (errno.EINVAL, errno.ENOTSUP, errno.EBADF)
 
 def check_feed_targets(settings: BaseSettings, out: str | None) -> None:
     """Raise UsageError for a feed that would land on a crawl's own files."""
-    for uri in map(str, filter(None, (*settings.getdict("FEEDS"), settings["FEED_URI"]))):
-        if _is_local(uri):
-            path = Path(file_uri_to_path(uri) if uri.startswith("file:") else uri)
-            refuse_crawl_files(path, [Folder(out)] if out else [])
+    for uri in filter(_is_local, _feed_uris(settings)):
+        path = Path(file_uri_to_path(uri) if uri.startswith("file:") else uri)
+        refuse_crawl_files(path, [Folder(out)] if out else [])
+
+
+def append_to_local_feeds(settings: BaseSettings) -> None:
+    """That is Scrapy's default, but it warns unless it is told so. Remote feeds may have no such mode."""
+    if (uris := _feed_uris(settings)) and all(map(_is_local, uris)):
+        settings.set("FEED_MODE", "append", "addon")
 
 
 def continue_feeds(crawler: Crawler, workspace: Workspace) -> None:
     """Call it before the spider opens. In a crawl that resumes, a feed that is to be created may exist."""
-    if (exporter := _exporter_of(crawler)) is None or not workspace.frontier.inspector.counts()[State.DONE]:
+    exporter, stored = _exporter_of(crawler), workspace.config.stored
+    if exporter is None or not (stored.generation or workspace.frontier.inspector.counts()[State.DONE]):
         return
     for uri, options in exporter.feeds.items():
         if options.get("mode") == "create" and _is_local(uri):
             options["mode"] = "append"
-        if options.get("overwrite") and not (uri.startswith("stdout:") or workspace.config.stored.refreshing):
+        if options.get("overwrite") and not (uri.startswith("stdout:") or stored.refreshing):
             logger.warning(
                 "A feed is overwritten, but this crawl resumes: it gets only the items of this run. "
                 "Use -o to append"
@@ -56,11 +62,15 @@ def feed_sinks(crawler: Crawler) -> list[Sink]:
 
 
 def _exporter_of(crawler: Crawler) -> "FeedExporter | None":
-    if not crawler.settings["FEEDS"] and not crawler.settings["FEED_URI"]:
+    if not _feed_uris(crawler.settings):
         return None
     from scrapy.extensions.feedexport import FeedExporter
 
     return crawler.get_extension(FeedExporter)
+
+
+def _feed_uris(settings: BaseSettings) -> list[str]:
+    return [str(uri) for uri in (*settings.getdict("FEEDS"), settings["FEED_URI"]) if uri]
 
 
 def _is_local(uri: str) -> bool:

@@ -7,6 +7,7 @@ from crawlerproject.core.storage.folder import Folder
 from crawlerproject.core.storage.site_folder import FOLDERS_SETTING
 from crawlerproject.crawling.locking import require_writable_log
 from crawlerproject.scrapy_bridge import compat
+from crawlerproject.scrapy_bridge.feeds import append_to_local_feeds
 from crawlerproject.scrapy_bridge.requests.headers import default_headers
 from crawlerproject.scrapy_bridge.scrapy_settings import install
 
@@ -61,6 +62,7 @@ def configure(settings: BaseSettings, options: Options, folder: Folder, *, is_su
         "REFERRER_POLICY": "strict-origin-when-cross-origin",
     }
     settings.setdict(defaults, "addon")
+    append_to_local_feeds(settings)
     if options.log_level != "DEBUG":
         settings.set("LOG_FORMATTER", "crawlerproject.logformatter.QuietLogFormatter", "addon")
     settings["DOWNLOADER_MIDDLEWARES"].setdefault(_FEATURES, 1)
