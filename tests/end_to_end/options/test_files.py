@@ -1,6 +1,7 @@
 """Which files are kept, and under what names."""
 
 import gzip
+import time
 
 from tests.support.site import Raw, Reply, page
 
@@ -19,6 +20,7 @@ def huge(media_type, sent, *, announced):
         for _ in range(HUGE >> 16):
             sent.append(1 << 16)
             yield bytes(1 << 16)
+            time.sleep(0.002)  # or the sockets' buffers alone may take 36 MB before the crawler has a turn
 
     return lambda hit: Raw(chunks())
 
