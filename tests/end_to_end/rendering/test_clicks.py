@@ -190,6 +190,17 @@ def test_a_button_that_types_into_an_editor_is_clicked_once(serve, crawl):
     assert not out.reasons(site)
 
 
+def test_what_a_toolbar_types_is_not_saved(serve, crawl):
+    code = """show(`<p>A reply.</p><div><div id=tools><button>B</button><button>I</button><button>H</button></div>
+            <div><textarea id=area></textarea><pre id=typed>A draft.</pre></div><p id=count>2 words</div>`);
+        for (const button of tools.children) button.onclick = () => {
+            typed.append(`Typed by ${button.textContent}.`), count.append(" and more"), area.focus();
+        };"""
+    site = serve({"/": shell(code, APP)})
+    text = crawl(site.url(), outputs=ALL_OUTPUTS, text="all").documents(site)["/"]["text"]
+    assert "A draft." in text and "Typed" not in text and "and more" not in text
+
+
 def test_a_page_that_asks_for_itself_with_a_cache_buster_is_one_page(serve, crawl):
     code = """show("<p><button>Changes</button>");
         app.querySelector("button").onclick = () => get(`${location.pathname}?_=${Date.now()}`);"""

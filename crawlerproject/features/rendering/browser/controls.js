@@ -1,6 +1,7 @@
 // Finds what a visitor could click to see more, and clicks it. Real links are left to the crawl.
 activity => {
   const MOST_CONTROLS = 3000, MOST_IN_BAR = 20, BAR_HEIGHT = 120, LONGEST_FORM = 1000, LONGEST_LIST = 20000;
+  const LEAST_IN_TOOLBAR = 3, LONGEST_TOOL = 12;
   const BY_NATURE = "button, input[type=button], [role=button], [role=tab], [role=menuitem], [role=link], [role=treeitem], [aria-expanded], [data-href]";
   // These take input, sort what is shown already, or are what a site asks before it acts.
   const NEVER = `a[href]:not([href^='#'], [href^='javascript:' i], [href='']), a[href^='#/'], a[href^='#!/'], summary, label, option, textarea,
@@ -130,13 +131,30 @@ activity => {
     return element?.localName == "textarea" || element?.isContentEditable ? element : null;
   };
   // A click that loads nothing and puts the cursor into an editor is for writing. Each further one would type more.
-  const forWriting = new WeakSet();
+  const forWriting = new Set();
   let lastClick = null;
 
+  // What stands beside an editor, with several controls and hardly any text.
+  const toolbarOf = (control, editor) => {
+    let bar = control;
+    while (bar.parentElement && !bar.parentElement.contains(editor)) bar = bar.parentElement;
+    const size = [...listed.values()].filter(element => bar.contains(element)).length;
+    return bar.parentElement && size >= LEAST_IN_TOOLBAR && textOf(bar).length < size * LONGEST_TOOL ? bar : null;
+  };
+
   return {
+    // Call it after a click. If that was on an editor's toolbar, it returns the box around both.
+    noteWriting() {
+      const editor = lastClick?.loads == activity.loads && focusedEditor();
+      // An editor in a frame is the frame here.
+      const toolbar = editor && toolbarOf(lastClick.element, lastClick.element.getRootNode().activeElement);
+      if (editor) forWriting.add(toolbar ?? lastClick.element);
+      lastClick = null;
+      return toolbar ? toolbar.parentElement : null;
+    },
+
     list() {
-      if (lastClick?.loads == activity.loads && focusedEditor()) forWriting.add(lastClick.element);
-      const found = find().filter(([element]) => !forWriting.has(element));
+      const found = find().filter(([element]) => ![...forWriting].some(one => one.contains(element)));
       listed = new Map(found.map(([element]) => [idOf(element), element]));
       return describe(found);
     },

@@ -120,12 +120,13 @@ readTree => {
   return {
     has: leaf => leaves.has(leaf),
 
-    // Takes in what is new. A control's own label, such as "Copied", is not.
-    update(control, hasLoaded) {
+    // Takes in what is new. A control's own label, such as "Copied", is not, and neither is what it typed into an editor.
+    update(control, hasLoaded, editor) {
       latest = readTree(routes);
       const isLabel = node => node.leaf.length < LONGEST_LABEL && control?.contains(node.source) && control.textContent.length < LONGEST_LABEL;
       const isClock = node => !node.name && CLOCK.test(node.leaf) && patterns.has(patternOf(node.leaf)) && bySource.has(node.source.parentNode);
       const body = nodesOf(latest.children.find(node => node.name == "body") ?? latest).filter(node => node.leaf);
+      for (const node of editor ? nodesOf(latest).filter(({source}) => source == editor) : []) leavesOf(node).forEach(leaf => leaves.add(leaf));
       const unseen = body.filter(node => !leaves.has(node.leaf) && !isLabel(node));
       const news = unseen.length == 1 && isClock(unseen[0]) ? [] : unseen, fresh = new Set(news.map(node => node.leaf));
       const found = {

@@ -9,8 +9,9 @@
 
   const look = () => {
     const isChanged = state == null || activity.changes != changes || document.querySelector("iframe");
+    const editor = controls.noteWriting();
     changes = activity.changes;
-    const {items = 0, unlike = 0, revealed = 0, sample = "", first, ...now} = isChanged ? copy.update(clicked, activity.loads != loadsAtClick) : {state};
+    const {items = 0, unlike = 0, revealed = 0, sample = "", first, ...now} = isChanged ? copy.update(clicked, activity.loads != loadsAtClick, editor) : {state};
     if (first && clicked) scroller.resumeAt(first);
     state = now.state;
     return [items, unlike, revealed, sample, state, !!isChanged];
