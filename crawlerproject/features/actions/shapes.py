@@ -21,6 +21,8 @@ MORE_THAN_VERBS = 5
 PAGES_OF_A_KIND = 10
 _MOST_SIBLINGS = 500
 _DIGITS = re.compile(r"\d+")
+# It may be an id inside a name, as in list-4D3LTHIXVBSSSARD.mbox.
+_LONG_RUN = re.compile(r"[A-Za-z0-9]{16,}")
 _NUMBERED_WORD = re.compile(r"[^\W\d_]+\d+")
 
 
@@ -143,7 +145,13 @@ def is_of_known_kind(url: str, tried_urls: Iterable[str]) -> bool:
 
 @lru_cache(maxsize=4096)
 def masked(value: str) -> str:
-    return "#" if is_opaque(value) and not _NUMBERED_WORD.fullmatch(value) else _DIGITS.sub("#", value)
+    if _is_id(value):
+        return "#"
+    return _DIGITS.sub("#", _LONG_RUN.sub(lambda run: "#" if _is_id(run[0]) else run[0], value))
+
+
+def _is_id(text: str) -> bool:
+    return is_opaque(text) and not _NUMBERED_WORD.fullmatch(text)
 
 
 def _without_long_ids(shape: Shape) -> list[str]:

@@ -37,6 +37,7 @@ def rows(*templates):
         ("/weg-1.php", "/", rows("/weg-{n}.php"), "/weg-#.php"),
         ("/wiki/fig", "/wiki/Main", rows("/wiki/{name}"), "/*/fig"),
         ("/item/2", "/item/1", [], "/item/#"),
+        ("/get/a@b-4D3LTHIXVBSSSARD.gz", "/", [], "/get/a@b-#.gz"),
     ],
 )
 def test_the_wide_shape_leaves_the_item_open(link, page, links, wide):
