@@ -14,7 +14,8 @@ from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.page import Page
 from crawlerproject.features.junk.rules import LearnedRules
 
-_LEAST_COPIES = 8
+# Some of the copies must be linked from the page that they lead back to. The forms link to the rest.
+_LEAST_COPIES, _LEAST_LINKING_PAGES = 8, 3
 _MOST_LOGIN_PAGES = 20
 
 
@@ -35,7 +36,10 @@ class LoginRule:
         tallies = self._hosts.get(split_url(url).host) if "?" in url else None
         if not tallies or not (rule := _rule(url)):
             return None
-        if not evidence.is_enough(tally := tallies.get(rule, {}), _LEAST_COPIES):
+        tally = tallies.get(rule, {})
+        if tally.get("linking_pages", 0) < _LEAST_LINKING_PAGES or not evidence.is_enough(
+            tally, _LEAST_COPIES
+        ):
             return None
         return Match(rule, f"it asked for a password in the same words under {tally['run']:,} ways back")
 
@@ -48,9 +52,12 @@ class LoginRule:
                 with self._hosts.editing(host) as record:
                     evidence.count_find(record.setdefault(rule, {}))
                 self._rules.withdraw(host, rule)
-        elif self._leads_back(page.url, parent_url) and (rule in tallies or len(tallies) < _MOST_LOGIN_PAGES):
+            return
+        leads_back = self._leads_back(page.url, parent_url)
+        if rule in tallies or (leads_back and len(tallies) < _MOST_LOGIN_PAGES):
             with self._hosts.editing(host) as record:
-                evidence.count_barren(record.setdefault(rule, {}))
+                evidence.count_barren(tally := record.setdefault(rule, {}))
+                tally["linking_pages"] = tally.get("linking_pages", 0) + leads_back
 
     def _leads_back(self, url: str, parent_url: str | None) -> bool:
         if parent_url is None or hash(parent_url) not in self._open_pages:

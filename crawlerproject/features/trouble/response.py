@@ -76,6 +76,8 @@ class SeenResponse:
         page = self._page
         if page is None or not page.has_password_field:
             return False
+        if min((form.passwords for form in page.forms if form.passwords), default=1) > 1:
+            return False  # a password that is typed twice is being chosen
         has_few_links = sum(link.kind == "link" and link.valid for link in page.links) <= _MAX_LOGIN_LINKS
         return self._is_short and (has_few_links or bool(_LOGIN_WORD.search(self.title or "")))
 

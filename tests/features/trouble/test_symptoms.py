@@ -76,6 +76,7 @@ def test_how_each_wall_shows(seen, trouble, alone, repeated, in_a_refresh):
     ("path", "reply"),
     [
         ("/login", LOGIN_FORM),
+        ("/join", "<title>Join</title><form><input type=password><input type=password></form>"),
         ("/a", article(2) + '<form><input type="password"></form>'),
         ("/a", article(2).replace("Article 2", "Just a moment of quiet")),
         ("/a", redirect("/b?next=/login")),
