@@ -39,7 +39,7 @@ install: .venv/.installed
 test: test-programs
 	@$(MAKE) --no-print-directory --jobs=4 lint browser $(WABAC) $(WEED) .venv-oldest/.installed .venv-trac/.installed
 	$(BIN)/python -m compileall -q crawlerproject
-	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 	$(if $(ARGS),,@$(MAKE) --no-print-directory test-oldest)
 
 test-programs:
@@ -69,11 +69,16 @@ bench: .venv/.installed-dev .venv-replay/.installed bench-programs
 # The real programs that the benchmark `dynamic-sites` crawls.
 bench-programs: test-programs .venv-trac/.installed .venv-programs/.installed $(GITEA)
 	@sh scripts/install-programs.sh chromium fossil cgit gitweb libcgi-pm-perl python3-django-hyperkitty \
-		php-sqlite3 php-intl php-mbstring mediawiki php-mysql shaarli \
+		php-sqlite3 php-intl php-mbstring mediawiki php-mysql shaarli libmagic1 \
 		mariadb-server-core mariadb-client-core wordpress wordpress-theme-twentytwentyone wordpress-theme-twentytwentythree
 	@# Mezzanine needs an older Django than the other programs, so it gets a folder of packages to itself.
 	test -d .venv-programs/mezzanine || .venv-programs/bin/pip install --quiet --no-warn-conflicts \
 		--target .venv-programs/mezzanine Mezzanine==6.1.1 Django==4.2.30
+	@# So do these two, which limit the versions of dozens of packages.
+	test -d .venv-programs/calibreweb || .venv-programs/bin/pip install --quiet --no-warn-conflicts \
+		--target .venv-programs/calibreweb calibreweb==0.6.27
+	test -d .venv-programs/otterwiki || .venv-programs/bin/pip install --quiet --no-warn-conflicts \
+		--target .venv-programs/otterwiki otterwiki==2.26.1
 
 .venv/.installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: set PYTHON=")'

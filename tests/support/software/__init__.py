@@ -4,6 +4,8 @@ To add one, write a subclass of `Program`, and list it in `PROGRAMS`.
 """
 
 from tests.support.software.apache import Cgit, DirectoryListing, Gitweb
+from tests.support.software.calibre_web import CalibreWeb
+from tests.support.software.copyparty import Copyparty
 from tests.support.software.datasette import Datasette
 from tests.support.software.django_admin import DjangoAdmin
 from tests.support.software.django_wiki import DjangoWiki
@@ -16,8 +18,10 @@ from tests.support.software.mediawiki import MediaWiki
 from tests.support.software.mercurial import Mercurial
 from tests.support.software.mezzanine import Mezzanine
 from tests.support.software.oscar import Oscar
+from tests.support.software.otterwiki import OtterWiki
 from tests.support.software.roundup import Roundup
 from tests.support.software.shaarli import Shaarli
+from tests.support.software.spirit import Spirit
 from tests.support.software.trac import Trac
 from tests.support.software.wordpress import WordPress
 
@@ -41,4 +45,8 @@ PROGRAMS = {
     "oscar": Oscar,
     "hyperkitty": HyperKitty,
     "mezzanine": Mezzanine,
+    "calibre-web": CalibreWeb,
+    "copyparty": Copyparty,
+    "otterwiki": OtterWiki,
+    "spirit": Spirit,
 }

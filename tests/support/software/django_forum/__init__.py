@@ -1,0 +1,1 @@
+"""The Django project that holds Spirit. It runs in .venv-programs, under the name `forum`."""
