@@ -191,7 +191,7 @@ def test_a_button_that_types_into_an_editor_is_clicked_once(serve, crawl):
 
 
 def test_what_a_toolbar_types_is_not_saved(serve, crawl):
-    code = """show(`<p>A reply.</p><div><div id=tools><button>B</button><button>I</button><button>H</button></div>
+    code = """show(`<div><div id=tools><button>B</button><button>I</button><button>H</button></div>
             <div><textarea id=area></textarea><pre id=typed>A draft.</pre></div><p id=count>2 words</div>`);
         for (const button of tools.children) button.onclick = () => {
             typed.append(`Typed by ${button.textContent}.`), count.append(" and more"), area.focus();
@@ -199,6 +199,23 @@ def test_what_a_toolbar_types_is_not_saved(serve, crawl):
     site = serve({"/": shell(code, APP)})
     text = crawl(site.url(), outputs=ALL_OUTPUTS, text="all").documents(site)["/"]["text"]
     assert "A draft." in text and "Typed" not in text and "and more" not in text
+
+
+def test_a_question_in_a_bare_box_is_not_answered_and_a_changing_number_is_no_content(serve, crawl):
+    code = """show(`<div style="position: fixed; top: 0">Bar</div><p><button id=ask>Tidy up</button>
+            <p><button id=flip>Other side</button><ul id=side><li>Heads</ul><p id=time>took 0 ms`);
+        ask.onclick = () => app.insertAdjacentHTML("beforeend",
+            `<div style="position: fixed; top: 50px">Sure? <button onclick="get('/yes')">OK</button></div>`);
+        let flips = 0;
+        flip.onclick = async () => {
+            await get(`/side?n=${++flips}`);
+            side.innerHTML = "<li>Heads" + "<li>Tails".repeat(flips % 2);
+            time.textContent = `took ${flips} ms`;
+        };"""
+    site = serve({"/": shell(code, APP), "*": data("done")})
+    crawl(site.url(), outputs=ALL_OUTPUTS)
+    assert "/yes" not in site.paths
+    assert 1 < sum(path.startswith("/side") for path in site.paths) < 30  # of 250 allowed loads
 
 
 def test_a_page_that_asks_for_itself_with_a_cache_buster_is_one_page(serve, crawl):

@@ -6,7 +6,7 @@ import pytest
 
 from crawlerproject.features.rendering.browser.view import Control, Sight
 from crawlerproject.features.rendering.exploring.memory import ControlMemory
-from crawlerproject.features.rendering.exploring.plan import ClickPlan, effect_of
+from crawlerproject.features.rendering.exploring.plan import ClickPlan, Effect, effect_of
 from crawlerproject.features.rendering.exploring.posts import post_kind
 from crawlerproject.features.rendering.exploring.trials import difference
 
@@ -25,6 +25,13 @@ def explore(draw, state):
         sight = Sight(len(new), sum(not text.isdigit() for text in new), state=hash(state))
         plan.record(control, effect_of(sight, before, has_destination=False), hash(state))
     return seen, clicks
+
+
+def test_a_click_that_leads_to_a_known_url_counts_only_if_it_brings_content():
+    count, text = Sight(items=1, sample="7 ms", state=1), Sight(items=1, unlike=1, sample="A row", state=1)
+    sights = (one._replace(wants_to_leave=True) for one in (count, Sight(state=1), text))
+    effects = [effect_of(sight, 0, has_destination=False) for sight in sights]
+    assert effects == [Effect.NOTHING, Effect.NOTHING, Effect.CONTENT]
 
 
 def pager(style, number, last, bar=1):

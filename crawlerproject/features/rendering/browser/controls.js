@@ -10,6 +10,8 @@ activity => {
   const ENTRY = "textarea, input:not([type=hidden], [type=button], [type=submit], [type=checkbox], [type=radio], [aria-hidden=true])";
   // A name with a state in it would make the chosen tab another kind than its neighbours.
   const nameOf = element => element ? `${element.localName}.${element.classList?.[0] ?? ""}`.replace(/\d+|\.(is-)?(active|selected|current|open)$/g, "").replace(/\.$/, "") : "";
+  // It may be drawn anew, but a bare <div> is known only as that very element.
+  const identityOf = element => element.id || element.classList.length || element.localName != "div" ? `${nameOf(element)}#${element.id}` : element;
   const textOf = element => element.textContent.slice(0, 500).replace(/\s+/g, " ").trim();
   const ids = new WeakMap(), fixedAtFirst = new Set();
   let count = 0, listed = new Map(), isFirst = true;
@@ -70,8 +72,8 @@ activity => {
         const style = getComputedStyle(element), isFixed = style.position == "fixed";
         if (style.display == "none") continue;
         // What a click lays over the page may be asking "Are you sure?".
-        if (isFixed && isFirst) fixedAtFirst.add(nameOf(element));
-        if (isFixed && !fixedAtFirst.has(nameOf(element)) && !element.querySelector("[role=menu], nav")) continue;
+        if (isFixed && isFirst) fixedAtFirst.add(identityOf(element));
+        if (isFixed && !fixedAtFirst.has(identityOf(element)) && !element.querySelector("[role=menu], nav")) continue;
         const isPointer = style.cursor == "pointer", listens = element != document.body && handles(element, "click");
         const isChrome = around.isChrome || isFixed || element.matches("nav, body > header, body > footer, [role=navigation], [role=banner]");
         // A list may listen for its rows.

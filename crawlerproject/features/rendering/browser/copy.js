@@ -47,7 +47,7 @@ readTree => {
     return root;
   };
 
-  let revealed = 0, size = Infinity;
+  let revealed = 0, countsBefore = null;
   const reveal = (old, now) => {
     if (!now.isShown || old.isShown) return;
     old.isShown = true;
@@ -129,15 +129,18 @@ readTree => {
       for (const node of editor ? nodesOf(latest).filter(({source}) => source == editor) : []) leavesOf(node).forEach(leaf => leaves.add(leaf));
       const unseen = body.filter(node => !leaves.has(node.leaf) && !isLabel(node));
       const news = unseen.length == 1 && isClock(unseen[0]) ? [] : unseen, fresh = new Set(news.map(node => node.leaf));
+      const counts = new Map();
+      for (const pattern of body.map(node => patternOf(node.leaf))) counts.set(pattern, (counts.get(pattern) ?? 0) + 1);
+      const isAdded = pattern => !patterns.has(pattern) || !!countsBefore && counts.get(pattern) > (countsBefore.get(pattern) ?? 0);
       const found = {
         items: fresh.size,
-        // What differs only in its numbers from what was there may be a counter.
-        unlike: news.filter(node => body.length > size || node.name || !patterns.has(patternOf(node.leaf))).length,
+        // What takes the place of a text that differs only in its numbers may be a counter.
+        unlike: news.filter(node => node.name || isAdded(patternOf(node.leaf))).length,
         sample: [...fresh].slice(0, 20).join(" ").slice(0, 200),
         state: body.reduce((sum, node) => CLOCK.test(node.leaf) ? sum : (sum * 3 + node.key) % 2 ** 40, 0),
         first: news[0]?.source,
       };
-      revealed = 0, size = body.length;
+      revealed = 0, countsBefore = counts;
       if (control) takeFromDialog(news, fresh, control, hasLoaded);
       merge(kept, latest, fresh);
       if (fresh.size) keepStyles();

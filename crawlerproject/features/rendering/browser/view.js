@@ -5,7 +5,7 @@
   const copy = makeCopy(routes => readTree(routes, activity.unchanged, looks)), scroller = makeScroller(activity), controls = makeControls(activity);
   const stored = () => { try { return JSON.stringify([localStorage, sessionStorage].map(Object.entries)); } catch { return "[]"; } };
   const destinations = new Set();
-  let clicked = null, changes = activity.changes, state = null, storedAtFirst = null, loadsAtClick = 0;
+  let clicked = null, changes = activity.changes, state = null, storedAtFirst = null, loadsAtClick = 0, hasWanted = false;
 
   const look = () => {
     const isChanged = state == null || activity.changes != changes || document.querySelector("iframe");
@@ -14,9 +14,12 @@
     const {items = 0, unlike = 0, revealed = 0, sample = "", first, ...now} = isChanged ? copy.update(clicked, activity.loads != loadsAtClick, editor) : {state};
     if (first && clicked) scroller.resumeAt(first);
     state = now.state;
-    return [items, unlike, revealed, sample, state, !!isChanged];
+    return [items, unlike, revealed, sample, state, !!isChanged, hasWanted];
   };
-  const newDestinations = () => staying.take().filter(url => !copy.has(url) && !destinations.has(url) && destinations.add(url));
+  const newDestinations = () => {
+    hasWanted = staying.hasWanted();
+    return staying.take().filter(url => !copy.has(url) && !destinations.has(url) && destinations.add(url));
+  };
 
   window[Symbol.for("crawler.view")] = {
     async scroll(minds) {

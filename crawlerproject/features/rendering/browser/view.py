@@ -46,6 +46,7 @@ class Sight(NamedTuple):
     sample: str = ""  # of the items
     state: float = 0  # a digest of all that it shows
     has_changed: bool = False  # in any way
+    wants_to_leave: bool = False  # for another URL, new or known
 
 
 class PageView:
@@ -111,8 +112,9 @@ class PageView:
                 str(sample),
                 int(state) | float(state),
                 bool(changed),
+                bool(wants_to_leave),
             ]:
-                return Sight(items, unlike, revealed, sample, state, changed)
+                return Sight(items, unlike, revealed, sample, state, changed, wants_to_leave)
         raise RenderError("it cannot be read")
 
     async def start_over(self) -> bool:

@@ -34,14 +34,16 @@ class Effect(IntEnum):
 
 
 def effect_of(sight: Sight, state_before: float, *, has_destination: bool) -> Effect:
-    if sight.items:
-        is_count = not sight.unlike and sight.items <= 2 and len(sight.sample) <= _LONGEST_COUNT
+    """A click that leads to another URL is worth repeating only for content, since the crawl goes there."""
+    is_count = not sight.unlike and sight.items <= 2 and len(sight.sample) <= _LONGEST_COUNT
+    if sight.items and not (is_count and sight.wants_to_leave):
         return Effect.NUMBERS if is_count else Effect.CONTENT
     if has_destination:
         return Effect.DESTINATION
     if sight.revealed:
         return Effect.REVEALED
-    return Effect.KNOWN_STATE if sight.state != state_before else Effect.NOTHING
+    is_another_state = sight.state != state_before and not sight.wants_to_leave
+    return Effect.KNOWN_STATE if is_another_state else Effect.NOTHING
 
 
 def name_of(control: Control) -> Name:
@@ -69,6 +71,7 @@ class ClickPlan:
         self._useful: set[str] = set()  # the kinds that have brought text
         self._reveals: Counter[str] = Counter()  # in a row, by kind
         self._misses: Counter[Name | str] = Counter()
+        self._counts: Counter[int] = Counter()  # by element, its clicks in a row that only changed a number
         self._vain_repeats: Counter[Name | str] = Counter()
         self._repeats: list[tuple[_Identity, _Repeat]] = []
         self._repeating: _Repeat | None = None
@@ -131,6 +134,7 @@ class ClickPlan:
         """Call it before `see` is told of the page after the click."""
         identity, name, repeat = self._identities[control.id], name_of(control), self._repeating
         self._done.add(identity)
+        self._counts[control.id] = self._counts[control.id] + 1 if effect == Effect.NUMBERS else 0
         # What is only hidden is saved anyway. A few such clicks tell whether the kind loads something.
         if effect != Effect.KNOWN_STATE or control.is_declared:
             self._reveals[control.kind] = self._reveals[control.kind] + 1 if effect == Effect.REVEALED else 0
@@ -157,14 +161,15 @@ class ClickPlan:
         goes_on = effect >= Effect.NUMBERS or (
             effect == Effect.KNOWN_STATE and bool(control.bar or self._repeating)
         )
-        is_spent = state in repeat.states or dull >= _MOST_DULL_REPEATS
+        is_spent = state in repeat.states or max(dull, self._counts[control.id]) >= _MOST_DULL_REPEATS
         if goes_on and not is_spent and not control.is_declared:
             self._repeats.append((identity, _Repeat(control, repeat.states | {state}, dull)))
 
     def _is_open(self, identity: _Identity) -> bool:
-        if identity in self._done:
-            return False
         control = self._present[identity]
+        # With a counter in its row, one element has ever new identities.
+        if identity in self._done or self._counts[control.id] >= _MOST_DULL_REPEATS:
+            return False
         most_reveals = _MOST_DECLARED_REVEALS if control.is_declared or control.bar else _MOST_REVEALS
         return self._reveals[control.kind] < most_reveals and (
             self._misses[name_of(control)] < _TRIES_PER_NAME and self._misses[control.kind] < _TRIES_PER_KIND
