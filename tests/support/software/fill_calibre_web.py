@@ -69,6 +69,8 @@ ub.init_db("app.db")
 config_sql.load_configuration(ub.session, config_sql.get_encryption_key(".")[0])
 settings = ub.session.query(config_sql._Settings).one()
 settings.config_calibre_dir, settings.config_anonbrowse = str(library), 1
+# By default a login ends when the user agent changes, so no cookies.txt would work for a crawler.
+settings.config_session = 0
 users = {user.name: user for user in ub.session.query(ub.User)}
 users[plan["admin"]].password = generate_password_hash(plan["password"])
 users["Guest"].role |= constants.ROLE_DOWNLOAD | constants.ROLE_VIEWER

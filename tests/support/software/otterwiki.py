@@ -74,8 +74,9 @@ class OtterWiki(Program):
         lists += [f"-/commit/{one[:6]}" for one in commits]
         self.overviews = [self.url + path for path in lists] + [f"{url}/history" for url in self.pages]
         self._run(PYPI_PROGRAMS / "python", "-c", ADD_ADMIN)
+        # Its threads share one git process, and parallel requests then fail or hang.
         command = [PYPI_PROGRAMS / "python", "-m", "flask", "--app=otterwiki.server", "run"]
-        self._serve(lambda port: [*command, "--host=127.0.0.1", f"--port={port}"])
+        self._serve(lambda port: [*command, "--without-threads", "--host=127.0.0.1", f"--port={port}"])
 
     def _write(self, name, text, phrase):
         path = self.folder / "wiki" / f"{name.lower()}.md"
