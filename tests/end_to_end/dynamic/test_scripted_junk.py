@@ -5,7 +5,7 @@ from itertools import count
 from urllib.parse import parse_qs, urlsplit
 
 from tests.support.scripted import data
-from tests.support.site import page
+from tests.support.site import Reply, page
 
 INTRODUCTION = "The museum's hall can be visited on the dates below, and a guide is there to help. " * 3
 
@@ -40,6 +40,18 @@ def test_a_calendar_that_a_script_fills_ends_with_the_events_beyond_its_gap(serv
     texts = " ".join(document["text"] for document in out.documents(site).values())
     assert [month for month, (event,) in events.items() if event not in texts] == []
     assert out.stdout.startswith("Finished") and "calendar /calendar" in out.stdout
+
+
+def test_pages_with_an_empty_root_that_no_script_fills_are_compared(serve, crawl):
+    def day(hit):
+        number = int(value_of(hit, "day") or 0)
+        body = f"<p>{INTRODUCTION}<p>Nothing is planned.<a href=/?day={number + 1}>Next</a>"
+        return f"<!doctype html><title>Hall</title>{body}<div id=main></div><script src=/menu.js></script>"
+
+    menu = Reply("main.dataset.ready = location.search", type="text/javascript")
+    site = serve({"/menu.js": menu, "*": lambda hit: day(hit) if urlsplit(hit.path).path == "/" else None})
+    out = crawl(site.url(), clicks=False, max_pages=400)
+    assert out.stdout.startswith("Finished") and "empty pages /?day=" in out.stdout
 
 
 def test_a_clock_that_a_script_shows_does_not_keep_a_parameter_going(serve, crawl):
