@@ -4,6 +4,8 @@ import re
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from tests.support.crawl import crawler
 from tests.support.sample import png
 from tests.support.scripted import ALL_OUTPUTS, ARTICLE, data, shell
@@ -190,13 +192,14 @@ def test_a_button_that_types_into_an_editor_is_clicked_once(serve, crawl):
     assert not out.reasons(site)
 
 
-def test_what_a_toolbar_types_is_not_saved(serve, crawl):
+@pytest.mark.parametrize("writing", ["area.focus()", "area.value += '*'"])
+def test_what_a_toolbar_types_is_not_saved(serve, crawl, writing):
     code = """show(`<div><div id=tools><button>B</button><button>I</button><button>H</button></div>
             <div><textarea id=area></textarea><pre id=typed>A draft.</pre></div><p id=count>2 words</div>`);
         for (const button of tools.children) button.onclick = () => {
-            typed.append(`Typed by ${button.textContent}.`), count.append(" and more"), area.focus();
+            typed.append(`Typed by ${button.textContent}.`), count.append(" and more"), WRITING;
         };"""
-    site = serve({"/": shell(code, APP)})
+    site = serve({"/": shell(code.replace("WRITING", writing), APP)})
     text = crawl(site.url(), outputs=ALL_OUTPUTS, text="all").documents(site)["/"]["text"]
     assert "A draft." in text and "Typed" not in text and "and more" not in text
 

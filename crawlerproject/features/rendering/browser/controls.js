@@ -132,7 +132,10 @@ activity => {
     if (inner) return focusedEditor(inner);
     return element?.localName == "textarea" || element?.isContentEditable ? element : null;
   };
-  // A click that loads nothing and puts the cursor into an editor is for writing. Each further one would type more.
+  // An editor in a frame is the frame here.
+  const editorAfter = ({element, drafts}) =>
+    drafts.find(([area, draft]) => area.value != draft)?.[0] ?? (focusedEditor() && element.getRootNode().activeElement);
+  // A click that loads nothing, and puts text or the cursor into an editor, is for writing. Each further one would type more.
   const forWriting = new Set();
   let lastClick = null;
 
@@ -141,15 +144,14 @@ activity => {
     let bar = control;
     while (bar.parentElement && !bar.parentElement.contains(editor)) bar = bar.parentElement;
     const size = [...listed.values()].filter(element => bar.contains(element)).length;
-    return bar.parentElement && size >= LEAST_IN_TOOLBAR && textOf(bar).length < size * LONGEST_TOOL ? bar : null;
+    return bar.parentElement && size >= LEAST_IN_TOOLBAR && (bar.innerText ?? "").length < size * LONGEST_TOOL ? bar : null;
   };
 
   return {
     // Call it after a click. If that was on an editor's toolbar, it returns the box around both.
     noteWriting() {
-      const editor = lastClick?.loads == activity.loads && focusedEditor();
-      // An editor in a frame is the frame here.
-      const toolbar = editor && toolbarOf(lastClick.element, lastClick.element.getRootNode().activeElement);
+      const editor = lastClick?.loads == activity.loads && editorAfter(lastClick);
+      const toolbar = editor && toolbarOf(lastClick.element, editor);
       if (editor) forWriting.add(toolbar ?? lastClick.element);
       lastClick = null;
       return toolbar ? toolbar.parentElement : null;
@@ -167,7 +169,8 @@ activity => {
       if (!element?.isConnected) return null;
       activity.beginClicking();
       focusedEditor()?.blur();  // as a visitor's click does
-      lastClick = {element, loads: activity.loads};
+      const drafts = [...element.getRootNode().querySelectorAll("textarea:read-write")].map(area => [area, area.value]);
+      lastClick = {element, drafts, loads: activity.loads};
       if (element.localName == "option") {
         element.selected = true;
         for (const type of ["input", "change"]) element.closest("select").dispatchEvent(new Event(type, {bubbles: true}));

@@ -8,8 +8,8 @@
   let clicked = null, changes = activity.changes, state = null, storedAtFirst = null, loadsAtClick = 0, hasWanted = false;
 
   const look = () => {
-    const isChanged = state == null || activity.changes != changes || document.querySelector("iframe");
     const editor = controls.noteWriting();
+    const isChanged = state == null || editor || activity.changes != changes || document.querySelector("iframe");
     changes = activity.changes;
     const {items = 0, unlike = 0, revealed = 0, sample = "", first, ...now} = isChanged ? copy.update(clicked, activity.loads != loadsAtClick, editor) : {state};
     if (first && clicked) scroller.resumeAt(first);
