@@ -35,6 +35,7 @@ class Command(crawl.Command):
                 self.exitcode = summary.exit_status
             else:
                 raise summary.error
+            self.exitcode = self.exitcode or int(crawler.stats.get_value("finish_reason_error", False))
         except CrawlError as error:
             print(f"error: {error}", file=sys.stderr)
             if find_runtime(crawler) is None and crawler.settings["LOG_FILE"]:

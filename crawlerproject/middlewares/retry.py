@@ -196,7 +196,8 @@ class DelayedRetryMiddleware:
 
     def _unpark(self, request: Request) -> None:
         del self._parked[request]
-        self._crawler.engine.crawl(request)
+        if not compat.is_closing(self._crawler):
+            self._crawler.engine.crawl(request)
 
     def _stay_for_parked(self) -> None:
         if self._parked:

@@ -1,7 +1,10 @@
 """The project's ROBOTSTXT_PARSER."""
 
+from urllib.parse import urljoin
+
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
+from scrapy.http import TextResponse
 from scrapy.robotstxt import ProtegoRobotParser, RobotParser
 from scrapy.utils.misc import build_from_crawler, load_object
 
@@ -28,8 +31,10 @@ class ProjectParser:
     async def announce(self, body: bytes, request: Request) -> None:
         signal = getattr(signals, "robots_parsed", None)  # new in Scrapy 2.18
         if signal is not None and self._may_have_listeners(signal):
+            # The file may be from an earlier run or another worker, so its response is made anew.
+            response = TextResponse(urljoin(request.url, "/robots.txt"), body=body)
             await self._crawler.signals.send_catch_log_async(
-                signal=signal, robotparser=self._parse(body), request=request
+                signal=signal, robotparser=self._parse(body), request=request, response=response
             )
 
     def _may_have_listeners(self, signal: object) -> bool:

@@ -56,6 +56,23 @@ def test_a_download_that_a_fast_stop_drops_is_fetched_by_the_next_run(project, s
     assert got(project) == ["slow", "start"]
 
 
+def test_a_spider_that_closes_with_an_error_fails_the_command(project, serve):
+    project.add("settings.py", ADDON + '\nCOMMANDS_MODULE = "crawlerproject.commands"')
+    project.spider(
+        """
+        class Shop(scrapy.Spider):
+            name = "shop"
+
+            async def start(self):
+                yield scrapy.Request(self.url)
+
+            def parse(self, response):
+                raise scrapy.exceptions.CloseSpider("banned", error=True)
+        """
+    )
+    assert "Spider closed (banned)" in project.crawl(url=serve({"/": page()}).url(), status=1)
+
+
 def test_a_cookie_header_in_lower_case_stays_out_of_the_queue(project, serve):
     site = serve({"/start": page()})
     project.add("settings.py", ADDON + "\nCOOKIES_ENABLED = False")
