@@ -4,7 +4,6 @@ import re
 import socket
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -28,17 +27,15 @@ def run(home: Path, runs: int) -> None:
 def prepare(home: Path) -> Path:
     wanted = f"scrapy=={scrapy.__version__}"
     subprocess.run([*PIP, "download", "--no-deps", "--no-binary=scrapy", "-d", home, wanted], check=True)
-    with tarfile.open(next(home.glob("scrapy-*.tar.gz"))) as package:
-        package.extractall(home, filter="data")
+    subprocess.run(["tar", "-xzf", next(home.glob("scrapy-*.tar.gz")), "-C", home], check=True)
     source = home / f"scrapy-{scrapy.__version__}"
     # Beside the tests, because pytest would load this plugin in our own test runs too.
     plugin = ["--no-deps", "--target", source, "pytest-twisted", "decorator"]
     subprocess.run([*PIP, "install", *plugin], check=True)
     # The mock servers would listen on every interface.
     servers = source / "tests/mockserver/http_base.py"
-    text, changes = re.subn(
-        r"(reactor\.listen(?:TCP|SSL)\(.*)\)", r'\1, interface="127.0.0.1")', servers.read_text()
-    )
+    loopback = 'interface="::1" if ":" in (args.host or "") else "127.0.0.1"'
+    text, changes = re.subn(r"interface=args\.host", loopback, servers.read_text())
     assert changes == 2, f"{servers} has changed"
     servers.write_text(text)
     (source / "our_parts.py").write_text(Path(__file__).with_name("plugin.py").read_text())

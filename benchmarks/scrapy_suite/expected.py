@@ -30,15 +30,23 @@ SUITES = {
 _EXPLANATIONS = {
     "handler": {
         r"test_download_with_maxsize$": "wording of the exception",
+        r"test_download_warnsize_with_request_maxsize": "the warning also comes below a request's own limit",
+        r"test_request_header_non_utf8": "the bytes are sent as given, which aiohttp cannot do",
+        r"test_no_keepalive|test_connection_limit": "listed: libcurl keeps its own pool",
+        r"test_response_header_name_case": "listed: names are in title case",
+        r"hangs_partial_response|test_body_file_maxsize": "listed: a failed download leaves nothing",
         r"test_tls_logging": "listed: no verbose TLS log",
         r"test_keylog": "listed: SSLKEYLOGFILE is read when the process starts",
     },
     "robots": {
-        r"test_robotstxt_(immediate_)?error": "listed: requests fail if robots.txt cannot be fetched",
+        r"test_robotstxt_\w*error": "listed: requests fail if robots.txt cannot be fetched",
         r"test_robotstxt_(user_agent_setting|local_file)": "private name: process_request_2",
+        r"test_robotstxt_process_exception": "ours needs no process_exception",
+        r"test_robotstxt_download_handler": "listed: robots.txt goes through the scheme's handler",
     },
+    "scheduler": {r"test_active_json": "listed: JOBDIR holds no requests"},
     "crawl": {
-        r"test_downloader_middleware_override_": "fails on stock too: w3lib adds a slash to the URL",
+        r"test_cross_domain_redirect": "the frontier paces it, in a slot of its own",
     },
 }
 

@@ -85,6 +85,7 @@ def _install_robots(request, monkeypatch, tmp_path):
 def _install_scheduler(request, monkeypatch, tmp_path):
     """Our scheduler needs a real engine, where the tests have a mock."""
     from scrapy import Spider
+    from scrapy.core.engine import ExecutionEngine
     from scrapy.utils.test import get_crawler
 
     from crawlerproject.scrapy_bridge import run_folder
@@ -95,7 +96,7 @@ def _install_scheduler(request, monkeypatch, tmp_path):
         settings = {"SCHEDULER": "crawlerproject.scheduler.FrontierScheduler", "CRAWL_OUT": str(tmp_path)}
         crawler = get_crawler(Spider, settings)
         crawler.spider = Spider.from_crawler(crawler, name="spider")
-        crawler.engine = crawler._create_engine()
+        crawler.engine = ExecutionEngine(crawler)
         await crawler.engine.open_spider_async(close_if_idle=False)
         try:
             yield crawler.engine.scheduler
