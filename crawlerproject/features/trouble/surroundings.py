@@ -64,8 +64,9 @@ class Surroundings:
         """
         if sum(split_url(url).host == page.entry.host for url in page.hyperlinks) >= _LEAST_MENU_LINKS:
             return False
-        shared = self.template()
-        return 2 * len(shared.intersection(link.url for link in page.parsed.links)) < len(shared)
+        # A menu's links may carry a session, or the name of the page that they are on.
+        shared, own = self.template(), {link.url.partition("?")[0] for link in page.parsed.links}
+        return 2 * sum(url.partition("?")[0] in own for url in shared) < len(shared)
 
     def template(self) -> set[str]:
         """The links that the site's pages share."""

@@ -77,6 +77,17 @@ def test_a_login_page_that_is_linked_as_such_is_real(site, path, link, markup):
     assert wall_in(candidate(path, markup, link), site, has_twin=True) is None
 
 
+def test_a_page_has_the_menus_although_their_links_carry_other_parameters():
+    def with_menu(name, text):
+        return bare(name, text + "".join(f'<a href="/{part}?via={name[0]}">Osa</a>' for part in "abc"))
+
+    site = Surroundings()
+    for name in ("koivu", "kuusi", "kataja"):
+        site.add(candidate(f"/{name}", with_menu(name, prose(name)), name))
+    assert not site.lacks_template(candidate("/r/1", with_menu("Hetkinen", NOTICE)))
+    assert site.lacks_template(candidate("/r/1", bare("Hetkinen", NOTICE)))
+
+
 def test_a_form_that_ordinary_pages_have_makes_no_wall(site):
     page = candidate("/r/x", dressed("Taimi", form(back="/r/x")))
     site.add(page)
