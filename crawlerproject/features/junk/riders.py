@@ -1,5 +1,6 @@
 """A session's value rides in many links of a page, and an item's id only in the few links to that item."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
@@ -7,11 +8,17 @@ from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk.address import Address, address_of, has_id
 
 _LEAST_TARGETS = 3
+_RUN, _WORD_OR_NUMBER = re.compile(r"[^\W_]+"), re.compile(r"[A-Z]?[a-z]{0,20}|\d{1,9}")
 
 
 def places_of_sessions(address: Address) -> dict[str, str]:
     """The places that could hold a session: any parameter, and a segment that looks like an id."""
-    return {name: value for name, value in address.places if name[:1] != "/" or has_id(value)}
+    return {name: value for name, value in address.places if name[:1] != "/" or _is_random(value)}
+
+
+def _is_random(segment: str) -> bool:
+    """Unlike a long name of words and numbers, such as day_2025-05-02,view_list.html."""
+    return has_id(segment) and not all(map(_WORD_OR_NUMBER.fullmatch, _RUN.findall(segment)))
 
 
 def values_in(links: Iterable[str], name: str) -> Counter[str]:

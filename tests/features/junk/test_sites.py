@@ -8,6 +8,8 @@ from urllib.parse import parse_qsl, urlencode
 
 import pytest
 
+from crawlerproject.features.junk.address import address_of
+from crawlerproject.features.junk.riders import places_of_sessions
 from tests.support import dynamic_sites as sites
 from tests.support.generated_sites import generate
 from tests.support.generated_sites.examination import request_bound
@@ -90,6 +92,20 @@ def test_a_generated_site_ends_with_all_its_content(tmp_path, seed):
     site = generate(seed)
     crawl = Simulation(site.reply, tmp_path, request_bound(site)).run()
     assert crawl.has_ended and site.missing_from(crawl.bodies) == [], site.description
+
+
+@pytest.mark.parametrize(
+    ("segment", "may_be_session"),
+    [
+        ("day_2025-05-02,view_list.html", False),
+        ("The-Spring-Fair-of-2025-in-pictures", False),
+        ("(S(6a6d039f401307e87a219c5a41))", True),
+        ("kQ3-x9_LmPz4Rr8-TtVv2wXyZa", True),
+        ("1767571200123", True),
+    ],
+)
+def test_only_a_random_part_of_a_path_may_be_a_session(segment, may_be_session):
+    assert bool(places_of_sessions(address_of(f"http://h/a/{segment}"))) == may_be_session
 
 
 def test_each_room_has_its_calendar_walked_although_other_rooms_link_to_it_first(tmp_path):
