@@ -142,7 +142,7 @@ class JunkLearner:
             address_of(parent_url or page.url)
         )
         if await self._may_find_volatility(
-            page, served.url, news, plain_probe, is_on_trial=is_on_trial, is_audited=is_audited
+            page, served, news, plain_probe, is_on_trial=is_on_trial, is_audited=is_audited
         ):
             news = novelty.judge(page)
         if news and self._has_only_a_stamp(page, plain_parent, source, news):
@@ -218,19 +218,23 @@ class JunkLearner:
         return self._sessions.plain(self._config.url_keys.without_dropped(url))
 
     async def _may_find_volatility(
-        self, page: Page, served_url: str, news: News, probe: Probe, *, is_on_trial: bool, is_audited: bool
+        self, page: Page, served: Page, news: News, probe: Probe, *, is_on_trial: bool, is_audited: bool
     ) -> bool:
         """Fetch a control again if a clock or a token may be all that keeps pages from being barren."""
         control, measure = self._controls.of(page), partial(self._measure, probe)
         volatility = self._novelty(address_of(page.url).host).volatility
         if control.is_check_due() and volatility.may_reach(page) and await measure(control.page):
             return True
-        if not news or (news.has_new_words and not news.is_slight) or control.page is page:
+        if (news.has_new_words and not news.is_slight) or control.page is page:
+            return False
+        if news.has_only_known_parts and self._sessions.is_unlike_its_twin(served, volatility):
+            return await control.doubt(page, news, measure, is_at_stake=True)
+        if not news:
             return False
         if is_audited:
             await measure(control.page)  # a rule must not fall because a clock has moved on
             return True
-        is_at_stake = is_on_trial or self._sessions.is_at_stake(address_of(served_url))
+        is_at_stake = is_on_trial or self._sessions.is_at_stake(address_of(served.url))
         return await control.doubt(page, news, measure, is_at_stake=is_at_stake)
 
     def _is_audited(self, url: str) -> bool:

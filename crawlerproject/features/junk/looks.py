@@ -66,8 +66,7 @@ class Look:
         traits = gaps.traits_of(page, prober.novelty.volatility, ignored)
         own = traits - self._empty
         # The little that empty pages lack may be a quote or a counter's image that changes each time.
-        may_be_volatile = (len(own) > 2 or any(map(gaps.is_link, own))) and news.is_slight
-        if may_be_volatile and self._is_repeat_due() and await prober.measure(page):
+        if own and news.is_slight and self._is_repeat_due() and await prober.measure(page):
             return await self.is_empty(page, step, news, prober, direction=direction, unit=unit)
         name = own if len(own) <= _MOST_TRAITS_OF_A_NAME and own.isdisjoint(self._content) else set()
         is_first = not self._empty or (step.spot.position < 0) not in self._signs

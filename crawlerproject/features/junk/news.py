@@ -18,7 +18,11 @@ class News:
     offspring: list[str] = field(default_factory=list)  # the unknown links that say nothing new
 
     def __bool__(self) -> bool:
-        return bool(self.blocks or self.embeds or self.link_places or self.has_own_value)
+        return self.has_own_value or not self.has_only_known_parts
+
+    @property
+    def has_only_known_parts(self) -> bool:
+        return not (self.blocks or self.embeds or self.link_places)
 
     @property
     def is_slight(self) -> bool:

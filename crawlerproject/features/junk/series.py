@@ -25,7 +25,8 @@ _NUMBER = re.compile(r"%[0-9A-Fa-f]{2}|((?:(?<![^\W_])-)?\d+)")
 _FREE_NUMBER = re.compile(r"%[0-9A-Fa-f]{2}|(\d+)(?![A-SU-Za-z\d])|[A-Za-z\d]+")
 _YEAR = re.compile(r"1[6-9]\d\d|2\d\d\d")
 _PACKED_DATE = re.compile(rf"(?P<y>{_YEAR.pattern})(?P<m>0[1-9]|1[0-2])(?P<d>[0-3]\d)?")
-_SIGN = re.compile(r"[-/._]|%2F|(?:%[89A-F][0-9A-F]){3}")  # or one such as 年
+# What parts a date's numbers: a separator, a sign such as 年, or both.
+_SIGN = re.compile(r"(?=.)(?:(?:%[89A-F][0-9A-F]){3})?(?:[-/._]|%2F)?")
 _MONTH_PARAMETER = re.compile(r"(?:(?:[?&;_.\[-]|%5B)[mM]|[a-z]M)[^=&;/?]*=$")  # also as in cal_m or calMonth
 _TOKEN = re.compile(r"(?:%[0-9A-Fa-f]{2}|[^\W_])+")
 # The digits that follow this in a hexadecimal id are no number.

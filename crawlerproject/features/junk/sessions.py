@@ -1,6 +1,5 @@
 """Session ids, counters and ways back: a part of the URL that changes nothing, and gets ever new values."""
 
-import zlib
 from collections.abc import Hashable
 from functools import lru_cache
 from urllib.parse import quote, unquote_plus
@@ -10,7 +9,7 @@ from crawlerproject.core.model.entry import Entry, State
 from crawlerproject.core.policy.live_config import LiveConfig
 from crawlerproject.core.policy.shared_notes import Record, SharedNotes
 from crawlerproject.core.urls.keys import UrlKeyPolicy
-from crawlerproject.core.urls.normal import split_url
+from crawlerproject.core.urls.normal import origin_of, split_url
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.crawling.page_words import holds_address
 from crawlerproject.features.junk import evidence
@@ -28,6 +27,7 @@ _LEAST_COPIES = 8
 # hand a value never seen before on to other pages.
 _LEAST_PAGES = _LEAST_BREEDERS = 3
 _MOST_NAMES = _MOST_SPARED = 50
+_PROBE_STRIDE = 4  # times as many copies before the next try
 # A page that differs widely under another value shows that the place chooses something, such as a revision.
 _COPIES_PER_DIFFERENCE, _MOST_DIFFERENCES = 20, 50
 
@@ -40,7 +40,8 @@ def content_of(page: Page, volatility: Volatility) -> int:
 
 
 def is_proven(tally: Record) -> bool:
-    has_spread = len(tally.get("pages", ())) >= _LEAST_PAGES and tally.get("breeders", 0) >= _LEAST_BREEDERS
+    breeds = tally.get("is_made_up") or tally.get("breeders", 0) >= _LEAST_BREEDERS
+    has_spread = bool(breeds) and len(tally.get("pages", ())) >= _LEAST_PAGES
     least = _LEAST_COPIES + _COPIES_PER_DIFFERENCE * tally.get("differences", 0)
     return has_spread and evidence.is_enough(tally, least) and not _may_be_snapshots(tally)
 
@@ -84,13 +85,29 @@ class SessionRule:
         names = (name for name in places_of_sessions(address) if tallies.get(name, {}).get("breeders"))
         return any(hash((name, address.without(name))) in self._first for name in names)
 
+    def is_unlike_its_twin(self, page: Page, volatility: Volatility) -> bool:
+        """Whether a page that has only known blocks has other ones than it had under another id.
+
+        A timer with few values does that, and hides that the two are copies.
+        """
+        address = address_of(page.url)
+        for name, value in places_of_sessions(address).items():
+            twin = self._first.get(hash((name, address.without(name)))) if has_id(value) else None
+            if twin and twin[1] != value and twin[2] != content_of(page, volatility):
+                return True
+        return False
+
     def proven_places(self, host: str) -> list[str]:
         return [name for name, tally in self._hosts.get(host).items() if is_proven(tally)]
 
     def plain(self, url: str) -> str:
-        """The URL without its session. In a path, one value that has worked stands for all."""
+        """The URL without its session. In a path, one value that has worked stands for all, and for none."""
         for name, tally in self._hosts.get(split_url(url).host).items():
-            if is_proven(tally) and not _is_spared(name, tally, url):
+            if not is_proven(tally) or _is_spared(name, tally, url):
+                continue
+            if self._riders.is_left_out(address_of(url), name):
+                url = _with_segment(url, int(name[1:]), tally["value"])
+            else:
                 url = _without_session(url, name, tally["value"])
         return url
 
@@ -118,22 +135,20 @@ class SessionRule:
                     record[name]["breeders"] = record[name].get("breeders", 0) + 1
 
     async def probe_kept_values(self, url: str, probe: Probe) -> None:
-        """Now and then, ask for a page without its value, to see whether the site hands out another."""
+        """Now and then, ask twice for a page without its value, to see whether the site makes one up."""
         address = address_of(url)
         for name, value in places_of_sessions(address).items():
             tally = self._hosts.get(address.host).get(name, {})
-            if not (tally.get("breeders") and _may_be_snapshots(tally)) or tally["kept"] < tally.get(
-                "due", 0
-            ):
+            is_due = tally.get("breeders") and tally["kept"] >= tally.get("due", 0)
+            if not (is_due and _may_be_snapshots(tally)):
                 continue
             with self._hosts.editing(address.host) as record:
-                record[name]["due"] = 2 * tally["kept"]
+                record[name]["due"] = _PROBE_STRIDE * tally["kept"]
             bare = url.replace(f"/{value}", "") if name[:1] == "/" else _without_session(url, name, "")
-            page = await probe(bare)
-            if page and (issued := commonest_value(page.links, name)):
+            first = await _issued(bare, name, probe)
+            if first and await _issued(bare, name, probe) not in (first, None):
                 with self._hosts.editing(address.host) as record:
-                    digest = zlib.crc32(issued.encode(errors="replace"))
-                    record[name]["is_made_up"] = record[name].setdefault("issued", digest) != digest
+                    record[name]["is_made_up"] = True
 
     def _compare(
         self,
@@ -174,7 +189,8 @@ class SessionRule:
                 )
                 is_kept = name not in volatility.places and commonest_value(page.links, name) == value
                 self._count_copy(address, name, content, is_breeder=is_fresh and may_spread, is_kept=is_kept)
-                self._values[copied] = None
+                if may_spread:
+                    self._values[copied] = None
 
     def _is_known_without(self, name: str, url: str) -> bool:
         """Whether the page was fetched with no such parameter, and that is proven to change nothing."""
@@ -263,12 +279,24 @@ class SessionRule:
         return True
 
 
+async def _issued(url: str, name: str, probe: Probe) -> str | None:
+    """The value that the page at a URL with none puts into its links."""
+    page = await probe(url)
+    return commonest_value(page.links, name) if page else None
+
+
 @lru_cache(maxsize=4096)
 def _without_session(url: str, name: str, stand_in: str) -> str:
     if name[:1] not in ("/", ""):
         return _dropping(name).without_dropped(url)
     value = places_of_sessions(address_of(url)).get(name)
     return url if value is None else url.replace(value, stand_in)
+
+
+def _with_segment(url: str, at: int, segment: str) -> str:
+    origin = origin_of(url)
+    parts = url.removeprefix(origin).split("/")
+    return origin + "/".join([*parts[: at + 1], segment, *parts[at + 1 :]])
 
 
 @lru_cache(maxsize=64)

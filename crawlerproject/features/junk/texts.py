@@ -16,6 +16,7 @@ from crawlerproject.features.junk.address import Address, Place, address_of, wor
 from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.news import News
 from crawlerproject.features.junk.page import Page
+from crawlerproject.features.junk.riders import places_handed_on
 from crawlerproject.features.junk.rows import LEAST_ROWS_OF_A_VIEW, LEAST_WORDS_OF_A_ROW, Rows
 from crawlerproject.features.junk.volatility import Volatility
 
@@ -85,7 +86,7 @@ class Texts:
         values = fresh if len(fresh) < _LEAST_ROWS + _MOST_CAPTIONS else []
         items += [("value", block) for block in values]
         if len(blocks) <= _MOST_BLOCKS_BESIDE_A_VALUE:
-            place = self._steady_terms(own)
+            place = self._steady_terms(page)
             items += [(block, place) for block in blocks if block in values or self._has(("value", block))]
         self._add(items)
         if blocks and not page.is_data:
@@ -116,7 +117,7 @@ class Texts:
             has_echo = len(rest) < len(words)
             if rest and not is_menu and steady == block and (_has_number(rest) or not has_echo):
                 own_blocks += 1
-                values += [block] * (not has_echo and self._is_value(block, own))
+                values += [block] * (not has_echo and self._is_value(block, page))
             is_known = is_known or (page.has_grown and self._extends_a_block(steady, words))
             kind = _Kind.KNOWN if is_known else self._kind_of(steady, words, rest, is_menu or page.is_data)
             if kind in (_Kind.CAPTION, _Kind.NEW):
@@ -161,15 +162,17 @@ class Texts:
         """Whether a known block has just these. In "5 5 2024", the day's echo hides the month too."""
         return self._has(frozenset(rest)) or self._has(frozenset(words))
 
-    def _is_value(self, block: str, own: Address) -> bool:
+    def _is_value(self, block: str, page: Page) -> bool:
         """Under a URL that only adds to that of another page with it, the block is a copy."""
         if not self._has(("value", block)):
             return False
-        terms = self._steady_terms(own)
+        terms = self._steady_terms(page)
         return not any(self._has((block, terms - {term})) for term in (None, *terms))
 
-    def _steady_terms(self, own: Address) -> frozenset[Place]:
-        return frozenset(term for name, term in own.terms() if name not in self._volatility.places)
+    def _steady_terms(self, page: Page) -> frozenset[Place]:
+        """Without what may be a session, even if it is not yet known to be one."""
+        passing = self._volatility.places | places_handed_on(page)
+        return frozenset(term for name, term in address_of(page.url).terms() if name not in passing)
 
     def _is_known_list(self, block: str) -> bool:
         """Such as a trail or a selection, "Tea / Cups / Jugs", whose parts have each stood alone."""

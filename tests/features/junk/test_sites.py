@@ -95,6 +95,21 @@ def test_a_generated_site_ends_with_all_its_content(tmp_path, seed):
 
 
 @pytest.mark.parametrize(
+    ("seed", "order"),
+    [
+        pytest.param(247, 1, id="a few links lack the session in the path"),
+        pytest.param(209, 1, id="a timer hides the copies under a kept session"),
+        pytest.param(243, 3, id="a quote of few words changes on empty pages"),
+        pytest.param(514, 1, id="a month has a sign before its slash"),
+    ],
+)
+def test_a_generated_site_ends_soon_when_its_responses_overtake_each_other(tmp_path, seed, order):
+    site = generate(seed)
+    crawl = Simulation(site.reply, tmp_path, request_bound(site) // 2, order).run()
+    assert crawl.has_ended and site.missing_from(crawl.bodies) == [], site.description
+
+
+@pytest.mark.parametrize(
     ("segment", "may_be_session"),
     [
         ("day_2025-05-02,view_list.html", False),

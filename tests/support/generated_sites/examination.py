@@ -153,7 +153,7 @@ def examine(sites, folder):
 def examine_simulated(sites, folder):
     """The same with only the frontier, the parser and the junk feature, which is three times as fast."""
     for site in sites:
-        crawl = Simulation(site.reply, folder / str(site.seed), request_bound(site)).run()
+        crawl = Simulation(site.reply, folder / str(site.seed), request_bound(site), site.seed).run()
         rows = {path: {"outcome": "done", "reason": ""} for path in crawl.bodies}
         rows |= {
             url.removeprefix(ORIGIN): {"outcome": "skipped", "reason": why}

@@ -1,6 +1,7 @@
 """Crawl a site with the real frontier, parser and junk feature, but in this process and with no socket."""
 
 import asyncio
+import random
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -17,9 +18,14 @@ from tests.support.responses import ORIGIN, exchange, parsed
 
 
 class Simulation:
-    """`reply(path, tick)` is the site. After `run`, `requests` has every path and `bodies` the saved ones."""
+    """`reply(path, tick)` is the site. After `run`, `requests` has every path and `bodies` the saved ones.
 
-    def __init__(self, reply, path, most_requests):
+    With an `order`, which is a seed, several URLs are under way at once and overtake each other, as in a
+    real crawl.
+    """
+
+    def __init__(self, reply, path, most_requests, order=None):
+        self._dice = None if order is None else random.Random(order)
         self.requests, self.bodies, self.skipped = [], {}, {}
         self._reply, self._most_requests = reply, most_requests
         self._folder = folder = Folder(path)
@@ -40,16 +46,18 @@ class Simulation:
             self.frontier.join()
             self._admission.add_start_urls([ORIGIN + "/"])
             with self._db.writing():  # one transaction is much faster than one for each note
-                asyncio.run(self._crawl())
+                asyncio.run(self._crawl_in_any_order() if self._dice else self._crawl())
             self.skipped = dict(self._db.execute("SELECT url, reason FROM urls WHERE reason IS NOT NULL"))
         self._folder.unlock()
         return self
 
     async def fetch(self, request, attempt):
+        await self._dawdle()
         return SimpleNamespace(whole=self._send(request.url))
 
     async def page_of(self, response, analysis):
         path = response.url.removeprefix(ORIGIN)
+        await self._dawdle()
         return parsed(path, response.content.read().decode()) if analysis.is_page else None
 
     def _send(self, url):
@@ -63,10 +71,29 @@ class Simulation:
                 self._junk.on_drained()
                 if queue.is_finished():
                     return
+            for claim in claims:
+                self.frontier.pacing.release(claim)
             queue.finish([await self._attempt(claim) for claim in claims])
 
+    async def _crawl_in_any_order(self):
+        queue, running, width = self.frontier.queue, set(), self._dice.choice([2, 4, 8, 16])
+        while self.has_ended or running:
+            while self.has_ended and len(running) < width and (claims := queue.claim(1)):
+                self.frontier.pacing.release(claims[0])
+                running.add(asyncio.create_task(self._attempt(claims[0])))
+            if not running:
+                self._junk.on_drained()
+                if queue.is_finished():
+                    return
+                continue
+            done, running = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+            queue.finish(sorted((task.result() for task in done), key=lambda one: one.claim.id))
+
+    async def _dawdle(self):
+        for _ in range(int(self._dice.expovariate(1 / 4)) if self._dice else 0):
+            await asyncio.sleep(0)
+
     async def _attempt(self, claim):
-        self.frontier.pacing.release(claim)
         match self._junk.screen(claim):
             case Refuse(reason):
                 return Acknowledgement(claim, State.DECLINED, reason)
