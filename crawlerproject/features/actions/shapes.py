@@ -130,6 +130,14 @@ def shapes_of(url: str, page_url: str, page_links: Iterable[str]) -> LinkShapes:
     return LinkShapes(wide or narrow, narrow, wide is not None, is_about_page)
 
 
+def with_any_way_back(url: str, page_url: str) -> Shape:
+    """The URL itself, from whichever page it is linked, as /logout?next=/cart is."""
+    link, ways = take_apart(url), _ways_back(page_url)
+    values = link.values[len(link.segments) :]
+    opened = (ANY if value and unquote_plus(value) in ways else value for value in values)
+    return link._replace(values=(*link.segments, *opened))
+
+
 def is_of_known_kind(url: str, tried_urls: Iterable[str]) -> bool:
     """Whether many URLs that were tried differ from this one in the same single place, ids aside."""
     values = _without_long_ids(take_apart(url))
@@ -172,8 +180,9 @@ def _variants(
 
 
 def _ways_back(page_url: str) -> list[str]:
-    """The values by which a link can say where to return: the page's URL, its path, or its query."""
-    ways = page_url, page_url.removeprefix(origin_of(page_url)), split_url(page_url).query or ""
+    """The values by which a link can say where to return: the page's URL, its path, its query, or both."""
+    parts = split_url(page_url)
+    ways = page_url, page_url.removeprefix(origin_of(page_url)), parts.path, parts.query or ""
     return list(map(unquote_plus, ways))
 
 

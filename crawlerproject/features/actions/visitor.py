@@ -11,7 +11,14 @@ from crawlerproject.core.urls.normal import split_url
 from crawlerproject.core.urls.shapes import is_opaque
 from crawlerproject.crawling.page_words import PageWords, names_in, words_in
 from crawlerproject.features.actions.evidence import PageLinks, siblings_of
-from crawlerproject.features.actions.shapes import ANY, Shape, masked, shapes_of, take_apart
+from crawlerproject.features.actions.shapes import (
+    ANY,
+    Shape,
+    masked,
+    shapes_of,
+    take_apart,
+    with_any_way_back,
+)
 
 _MOST_REFUSALS = 5
 _LOGIN_PAGE_CHARS, _NOTICE_CHARS = 1000, 300
@@ -68,7 +75,7 @@ def shape_of_command(url: str, page_url: str, links: PageLinks) -> Shape:
     # As /order/7/delete is on /order/7/edit.
     ids = {value for value in take_apart(page_url).values if masked(value) == "#"}
     is_about_item = shapes.is_about_page or not ids.isdisjoint(take_apart(url).values)
-    return shapes.narrow if command is not None and is_about_item else take_apart(url)
+    return shapes.narrow if command is not None and is_about_item else with_any_way_back(url, page_url)
 
 
 def count(record: Record, status: int, *, is_page: bool, went: str | None) -> None:

@@ -104,6 +104,8 @@ def test_a_list_that_comes_back_as_a_view_needs_no_second_look():
         ("/order/7/delete", "/order/7/edit", "/order/8/delete", True),
         ("/order/7/delete", "/order/7/edit", "/order/8/remove", False),
         ("/git/reset", "/git/", "/svn/reset", False),
+        ("/logout?next=/tasks", "/tasks?page=2", "/logout?next=/books", True),
+        ("/do?verb=reset&next=/tasks", "/tasks", "/do?verb=show&next=/books", False),
     ],
 )
 def test_a_command_about_an_item_stands_for_that_of_the_other_items(link, page, other, is_alike):
