@@ -30,6 +30,14 @@ class Form(NamedTuple):
     buttons: str  # the labels that are not in the page's text
 
 
+class Inlay(NamedTuple):
+    """A picture or a file that stands in the markup itself, or the value of a field."""
+
+    place: str  # "svg", a media type, or "input" with the field's name
+    value: str  # of a picture or a file, its checksum
+    size: int  # 0 for a field
+
+
 @dataclass
 class ParsedPage(ExtractedLinks):
     """All that is known of an HTML page, from one parse. Nothing else reads its markup."""
@@ -41,6 +49,11 @@ class ParsedPage(ExtractedLinks):
     has_password_field: bool = False
     reloads: bool = False  # it asks for itself again, by a meta element or a script
     forms: tuple[Form, ...] = ()  # only of a page with little text
+    inlays: tuple[Inlay, ...] = ()
+    code: str = ""  # its inline scripts
+    labels: str = (
+        ""  # its classes, styles and tooltips; only if its URL has a number, as one of a series does
+    )
     tdm_tag: str | None = None  # the value of its meta tag for the TDM Reservation Protocol
     data: dict[str, bytes] = field(default_factory=dict)  # by URL, the small answers that its scripts got
     # For a refresh: the `page_digest` of this version, and that of the one before if none is stored.

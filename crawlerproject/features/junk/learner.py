@@ -146,7 +146,7 @@ class JunkLearner:
         ):
             news = novelty.judge(page)
         if news and self._has_only_a_stamp(page, plain_parent, source, news):
-            news = News(has_items=news.has_items, links=news.links, offspring=news.offspring)
+            news = News(items=news.items, links=news.links, offspring=news.offspring)
         self._streaks.count(address_of(served.url), has_new_text=bool(news.blocks))
         is_view = bool(source and source.is_view) or (not news and novelty.is_view(page))
         novelty.remember(page)

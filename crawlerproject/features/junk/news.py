@@ -9,11 +9,12 @@ class News:
 
     blocks: list[str] = field(default_factory=list)
     embeds: int = 0
+    inlays: int = 0
     link_places: set[str] = field(default_factory=set)  # where its links have new values
     has_new_words: bool = False  # and not just new numbers, or known words in a new order
     has_own_value: bool = False  # such as "12 °C", which is a fact of this page though others had it
     has_own_block: bool = False  # such as "Page 7", which no page had though it follows from the URL
-    has_items: bool = False  # it lists other pages, new or not
+    items: set[str] = field(default_factory=set)  # the other pages that it lists, new or not
     links: set[str] = field(default_factory=set)  # all that are unknown
     offspring: list[str] = field(default_factory=list)  # the unknown links that say nothing new
 
@@ -22,7 +23,8 @@ class News:
 
     @property
     def has_only_known_parts(self) -> bool:
-        return not (self.blocks or self.embeds or self.link_places)
+        """A list may draw a chart of any mix of its rows, so its inlays do not count."""
+        return not (self.blocks or self.embeds or self.link_places or (self.inlays and not self.items))
 
     @property
     def is_slight(self) -> bool:

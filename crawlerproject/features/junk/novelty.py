@@ -23,6 +23,7 @@ from crawlerproject.features.junk.volatility import Volatility
 _LEAST_PROSE, _LEAST_PROSE_BLOCK = 400, 100
 # No probe can look across a gap in a calendar whose URLs cannot be read, so it is walked this far.
 _LEAST_DATED_RUN = 300
+_MOST_ITEMS = 20  # that tell one list from another
 
 
 class Novelty:
@@ -52,6 +53,7 @@ class Novelty:
         menu = self._judge_links(page, own, echo, news)
         for url in page.embeds:
             news.embeds += not (self._has(url) or self._has(self._bare(url, own)))
+        news.inlays = sum(not self._has(one) for one in self._inlays(page))
         news.has_new_words = bool(news.embeds or any(name.startswith("/") for name in news.link_places))
         self._texts.judge(page, echo | self._own_labels(own), menu, news)
         return news
@@ -63,6 +65,7 @@ class Novelty:
         own_terms = {term for _, term in own.terms()}
         items: list[Hashable] = [
             *page.embeds,
+            *self._inlays(page),
             *(self._bare(url, own) for url in page.embeds if not self._has(url)),
         ]
         for url, text in page.links.items():
@@ -82,7 +85,7 @@ class Novelty:
         )
         if sum(prose) < _LEAST_PROSE:
             return False
-        self._add([*page.blocks, *page.links, *page.embeds])
+        self._add([*page.blocks, *page.links, *page.embeds, *self._inlays(page)])
         return True
 
     def is_view(self, page: Page) -> bool:
@@ -109,7 +112,8 @@ class Novelty:
         own, blocks, look = address_of(page.url), page.blocks, None
         if stamps.has_only_dates(news):
             steady = (self.volatility.steady(page, at) for at in range(len(blocks)))
-            look = hash(tuple(map(stamps.without_dates, steady)))
+            inlays = (inlay.value for inlay in self.volatility.steady_inlays(page, own.words()))
+            look = hash(tuple(map(stamps.without_dates, (*steady, *inlays))))
         before, run = self._dated_runs.get((own.family, own.view)) or (None, 0)
         run = run + 1 if look is not None and look == before else 0
         self._dated_runs[own.family, own.view] = look, run
@@ -123,6 +127,12 @@ class Novelty:
         template = self._texts.template_of(address_of(page.url)) or {}
         first = next((block for block in page.blocks if block not in template), "")
         return frozenset(words if len(words := words_of(first)) <= LONGEST_CAPTION else ())
+
+    def _inlays(self, page: Page) -> list[Hashable]:
+        """Each picture, and all the fields as one, since a grid of digits is new only as a whole."""
+        inlays = self.volatility.steady_inlays(page, _echo_of(page)) if page.inlays else []
+        fields = tuple(inlay for inlay in inlays if not inlay.size)
+        return [*(inlay for inlay in inlays if inlay.size), *filter(None, [fields])]
 
     def _own_labels(self, own: Address) -> set[str]:
         return {word for _, term in own.terms() for word in self._labels.get(term, ())}
@@ -142,10 +152,11 @@ class Novelty:
         for url, text in page.links.items():
             address = address_of(url)
             is_kin = address.kind == own.kind or (is_dated and bool(dates_of(url)))
+            may_be_item = template is not None and text not in template and len(news.items) < _MOST_ITEMS
             if is_kin or (address.family == own.family and _shares_filters(address, own)):
                 menu.add(text)
-            elif template is not None and text not in template and not news.has_items:
-                news.has_items = self._has(url) or not _repeats(url.partition("?")[2], own)
+            elif may_be_item and (self._has(url) or not _repeats(url.partition("?")[2], own)):
+                news.items.add(url)
             if is_kin and (is_dated or address.view == own.view):
                 # A page names its neighbours: the next month, or page 8.
                 echo.update(word for word in address.words() if word.isdigit())

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from crawlerproject.core.model.exchange import Exchange
 from crawlerproject.core.model.links import Link
-from crawlerproject.core.model.page import ParsedPage
+from crawlerproject.core.model.page import Inlay, ParsedPage
 from crawlerproject.core.urls.normal import origin_of, split_url
 from crawlerproject.features.junk.address import address_of
 
@@ -29,6 +29,9 @@ class Page(NamedTuple):
     has_grown: bool = False  # a list in its URL has one more entry than in that of the linking page
     is_rendered: bool = False
     has_password_field: bool = False
+    inlays: tuple[Inlay, ...] = ()
+    code: str = ""
+    labels: str = ""
     changed_from: str | None = None  # the URL that brought it, if `url` is another
 
     @property
@@ -65,6 +68,9 @@ def page_from(url: str, parsed: ParsedPage) -> Page:
         other_texts=others,
         is_rendered=parsed.is_rendered,
         has_password_field=parsed.has_password_field,
+        inlays=parsed.inlays,
+        code=parsed.code,
+        labels=parsed.labels,
     )
 
 

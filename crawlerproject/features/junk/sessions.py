@@ -36,7 +36,8 @@ def content_of(page: Page, volatility: Volatility) -> int:
     """Equal for pages that differ only in what is volatile, or in an id that they repeat from their URL."""
     ids = [value for _, value in address_of(page.url).places if has_id(value)]
     blocks = (volatility.steady(page, at) for at in range(len(page.blocks)))
-    return hash(frozenset(block for block in blocks if not any(value in block for value in ids)))
+    inlays = (inlay.value for inlay in volatility.steady_inlays(page, address_of(page.url).words()))
+    return hash(frozenset(one for one in (*blocks, *inlays) if not any(value in one for value in ids)))
 
 
 def is_proven(tally: Record) -> bool:

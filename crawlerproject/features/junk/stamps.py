@@ -34,7 +34,7 @@ def has_only_ids(page: Page, news: News, is_known: Callable[[str], bool]) -> boo
     A row with an id is like the other rows of its list, and a page has its own id only once.
     """
     links = news.links.difference(news.offspring)
-    if news.embeds or not 0 < len(news.blocks) + len(links) <= _MOST_IDS:
+    if news.embeds or (news.inlays and not news.items) or not 0 < len(news.blocks) + len(links) <= _MOST_IDS:
         return False
     rests = [_without_ids(block) for block in news.blocks]
     if any(

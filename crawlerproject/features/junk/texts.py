@@ -133,7 +133,7 @@ class Texts:
             for kind, block in row_parts:
                 found[kind].append(block)
         captions = found[_Kind.CAPTION]
-        is_list = news.has_items or own_blocks - len(captions) >= _LEAST_ROWS
+        is_list = bool(news.items) or own_blocks - len(captions) >= _LEAST_ROWS
         if not is_list or len(captions) > _MOST_CAPTIONS:
             news.blocks += captions
         if not (news or is_list or page.is_data or page.has_grown) and family and values:

@@ -2,13 +2,15 @@
 
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from difflib import SequenceMatcher
 from itertools import chain
 from typing import NamedTuple
 
+from crawlerproject.core.model.page import Inlay
 from crawlerproject.core.policy.shared_notes import Record
-from crawlerproject.features.junk.address import address_of, has_id, mask_numbers
+from crawlerproject.features.junk import marks
+from crawlerproject.features.junk.address import address_of, has_id, mask_numbers, words_of
 from crawlerproject.features.junk.page import Page
 
 _ANY = -1
@@ -54,7 +56,7 @@ class Volatility:
     """The volatile parts of one host's pages."""
 
     def __init__(self) -> None:
-        self.places: set[str] = set()  # in the URLs of links and embedded files
+        self.places: set[str] = set()  # in the URLs of links and embedded files, and in the markup
         self.partners: set[str] = set()  # those that change together, as a session and a checksum do
         self._slots: set[_Slot] = set()
         self._counters: set[tuple[int, int, int]] = set()  # as `_counters_at` gives them
@@ -66,6 +68,7 @@ class Volatility:
         self.partners |= _changed_partners([*earlier.links], [*later.links])
         self.places |= self.partners | _changed_places([*earlier.links], [*later.links])
         self.places |= _changed_places(earlier.embeds, later.embeds)
+        self.places |= marks.changed_parts(earlier, later)
         is_small = max(len(earlier.blocks), len(later.blocks)) < _MOST_BLOCKS
         if is_small and len(self._slots) + len(self._counters) < _MOST_SLOTS:
             slots = list(_changed_slots(earlier.blocks, later.blocks))
@@ -115,6 +118,11 @@ class Volatility:
             self.partners.update(record.get("partners", ()))
             self._counters.update(map(tuple, record.get("counters", ())))
             self._slots.update(_Slot(tuple(words), *rest) for words, *rest in record.get("slots", ()))
+
+    def steady_inlays(self, page: Page, echo: Set[str]) -> list[Inlay]:
+        """Without those that change by themselves, and the fields that only repeat the `echo`."""
+        steady = (inlay for inlay in page.inlays if marks.place_of(inlay) not in self.places)
+        return [inlay for inlay in steady if inlay.size or not set(words_of(inlay.value)) <= echo]
 
     def steady(self, page: Page, at: int) -> str:
         """One of a page's blocks without its volatile words."""

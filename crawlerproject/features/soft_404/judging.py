@@ -162,4 +162,5 @@ def _own_length(page: PageWords, template: set[Block]) -> int:
 
 
 def _pictures(page: PageWords) -> list[str]:
-    return [link.url for link in page.parsed.links if link.kind == "embed"]
+    inline = [inlay.value for inlay in page.parsed.inlays if inlay.size]
+    return [*(link.url for link in page.parsed.links if link.kind == "embed"), *inline]

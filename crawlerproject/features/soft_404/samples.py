@@ -1,13 +1,18 @@
 """What a site sends for a URL that cannot exist, and whether a page is the same."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from crawlerproject.core.urls.normal import split_url
-from crawlerproject.crawling.page_words import Block, PageWords, holds_address
+from crawlerproject.crawling.page_words import Block, PageWords, holds_address, words_in
+from crawlerproject.features.soft_404.judging import says_not_found
 
 _MOST_BLOCKS = 500
+_MOST_PAIRS = 1000
+# A script may tell the time or the kind of page to an analytics service. More than that is the page's data.
+_PAIRS_OF_A_REPORT = 24
 
 
 class Sample(NamedTuple):
@@ -19,6 +24,9 @@ class Sample(NamedTuple):
     targets: list[int]  # the links and embedded files that stay
     varying_targets: int
     has_echo: bool
+    inlays: Sequence[int] = ()  # those that stay, and the places of the others
+    code: Sequence[int] = ()  # the least of the pairs of words in its inline scripts
+    varying_code: int = 0
 
 
 def sample_of(first: PageWords, second: PageWords, made_up_name: str) -> Sample | None:
@@ -36,12 +44,16 @@ def sample_of(first: PageWords, second: PageWords, made_up_name: str) -> Sample 
     # With a link of its own for each name, the site would have a page of its own for each.
     if any(made_up_name in target for target in targets):
         return None
+    code, code_again = _pairs_in_code(first), _pairs_in_code(second)
     return Sample(
         sorted(map(_hash_block, fixed)),
         [sorted(_hashes(words)) for words in varying],
         sorted(_hashes(targets & targets_again)),
         len(targets ^ targets_again),
         any(made_up_name in block for block in blocks),
+        sorted(_known_inlays(first, second, made_up_name)),
+        sorted(code | code_again)[:_MOST_PAIRS],
+        len(code ^ code_again),
     )
 
 
@@ -60,7 +72,35 @@ def is_like(page: PageWords, sample: Sample) -> bool:
     targets, known = _hashes(_targets(page)), set(sample.targets)
     on_the_way = _hashes(split_url(page.url).path.split("/"))  # which `_targets` leaves out of this page
     lacks_none = bool(sample.varying_targets) or known <= targets | on_the_way
-    return lacks_none and len(targets - known) <= sample.varying_targets
+    if not lacks_none or len(targets - known) > sample.varying_targets:
+        return False
+    return says_not_found(page) or not (_has_own_inlay(page, sample) or _has_own_data(page, sample))
+
+
+def _known_inlays(first: PageWords, second: PageWords, made_up_name: str) -> set[int]:
+    inlays, again = set(first.parsed.inlays), set(second.parsed.inlays)
+    steady = {inlay for inlay in inlays & again if made_up_name not in inlay.value}
+    return _hashes(
+        [*(inlay.value for inlay in steady), *(inlay.place for inlay in (inlays | again) - steady)]
+    )
+
+
+def _has_own_inlay(page: PageWords, sample: Sample) -> bool:
+    inlays = (one for one in page.parsed.inlays if one.size or not set(words_in(one.value)) <= page.url_words)
+    known = set(sample.inlays)
+    return any(known.isdisjoint(_hashes((inlay.place, inlay.value))) for inlay in inlays)
+
+
+def _has_own_data(page: PageWords, sample: Sample) -> bool:
+    pairs = _pairs_in_code(page).difference(sample.code)
+    if len(sample.code) == _MOST_PAIRS:
+        pairs = {pair for pair in pairs if pair < sample.code[-1]}
+    return len(pairs) > _PAIRS_OF_A_REPORT + sample.varying_code
+
+
+def _pairs_in_code(page: PageWords) -> set[int]:
+    pairs = pairwise(words_in(page.parsed.code))
+    return _hashes(" ".join(pair) for pair in pairs if page.url_words.isdisjoint(pair))
 
 
 def _may_vary_to(block: Block, page: PageWords, sample: Sample) -> bool:

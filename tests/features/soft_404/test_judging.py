@@ -40,6 +40,13 @@ def sample(first, second=None):
         ("Ei ole. <a href=apu/>Apu</a>", None, "Ei ole. <a href=apu/>Apu</a>", True),
         (f"Ei. <a href=/k?r=/{NAME}>K</a>", None, "Ei. <a href=/k?r=/vanha/sivu-7>K</a>", True),
         ("Ei ole. <a href=/a>A</a>", "Ei ole. <a href=/b>B</a>", "Ei ole. <a href=/c>C</a>", True),
+        ("Kuva", None, "Kuva <svg><path d=M1></svg>", False),
+        ("Kuva <img src='data:image/png,a'>", None, "Kuva <img src='data:image/png,b'>", False),
+        ("Ei. <svg><path d=M1></svg>", "Ei. <svg><path d=M2></svg>", "Ei. <svg><path d=M3></svg>", True),
+        ("Nimi <input value=Koivu>", None, "Nimi <input value=Kuusi>", False),
+        (f"Hae <input value={NAME}>", None, "Hae <input value=sivu-7>", True),
+        ("Sade <script>d=[]</script>", None, f"Sade <script>d={[*range(40)]}</script>", False),
+        ("Ei. <script>a('virhe', 1)</script>", None, "Ei. <script>a('tuote', 1800000000)</script>", True),
     ],
 )
 def test_a_page_may_differ_only_where_the_sample_was_seen_to_vary(first, second, body, is_same):

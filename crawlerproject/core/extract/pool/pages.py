@@ -8,7 +8,7 @@ from crawlerproject.core.extract.links.extractor import parse_page
 from crawlerproject.core.extract.pool.tasks import text_result
 from crawlerproject.core.extract.text import text_of_tree
 from crawlerproject.core.model.links import ExtractedLinks, Fragments, Link, Need, ScriptSigns
-from crawlerproject.core.model.page import Form, PageSource, ParsedPage
+from crawlerproject.core.model.page import Form, Inlay, PageSource, ParsedPage
 
 # From this size on, markup could keep the parser busy for long, so it is parsed only where it can be killed.
 LARGE_BYTES = 256 << 10
@@ -75,6 +75,8 @@ def fields_of(extracted: ExtractedLinks) -> dict[str, Any]:
         fields["script_signs"] = (int(signs.need), *signs[1:])
     if forms := fields.get("forms"):
         fields["forms"] = tuple(map(tuple, forms))
+    if inlays := fields.get("inlays"):
+        fields["inlays"] = tuple(map(tuple, inlays))
     return fields
 
 
@@ -86,4 +88,6 @@ def from_fields(fields: dict[str, Any]) -> ExtractedLinks:
         fields["script_signs"] = ScriptSigns(Need(signs[0]), *signs[1:])
     if forms := fields.get("forms"):
         fields["forms"] = tuple(Form(*form) for form in forms)
+    if inlays := fields.get("inlays"):
+        fields["inlays"] = tuple(Inlay(*inlay) for inlay in inlays)
     return (ParsedPage if "text" in fields else ExtractedLinks)(**fields)
