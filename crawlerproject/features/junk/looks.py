@@ -44,6 +44,7 @@ class Look:
         self._content: set[object] = set()
         self._early: list[set[object]] = []  # of its first pages, before an empty one was known
         self._twins = 0
+        self._searches = _TWINS_IN_EVERY_WAY  # that are left
         self._doubts = Counter[str]()  # by their cause
         self._patterns: Recent[int, None] = Recent(_KEPT_PATTERNS)  # of items, and of labels
         self._signs: set[bool] = set()  # of the twins' positions, since negative ones may look different
@@ -78,9 +79,13 @@ class Look:
         cause = "marks" if _marks_among(own) == own else "text"
         if own and news.is_slight and self._is_due(cause) and await prober.measure(page):
             return await self.is_empty(page, step, news, prober, direction=direction, unit=unit)
-        name = own if len(own) <= _MOST_TRAITS_OF_A_NAME and own.isdisjoint(self._content) else set()
+        name = own if len(own) <= _MOST_TRAITS_OF_A_NAME else set()
         is_first = not self._empty or (step.spot.position < 0) not in self._signs
-        if own and (name or is_first) and self._twins < _MOST_TWINS:
+        is_untried = bool(name) and name.isdisjoint(self._content)
+        if name and not is_untried and self._is_due("name"):
+            # A way that was chosen by chance takes a month's name for content, and the series would not end.
+            self._way, self._searches, is_first = 0, 1, True
+        if own and (is_untried or is_first) and (self._twins < _MOST_TWINS or self._searches > 0):
             await self.fetch_twin(step, prober, direction=direction, unit=unit, name=name)
             if len(self._content) < _MOST_CONTENT_TRAITS:
                 self._content |= traits - self._empty
@@ -94,6 +99,7 @@ class Look:
         A number may count days or months. The way that is right for it leads to a twin of the same `name`.
         """
         self._twins += 1
+        self._searches -= 1
         self._signs.add(step.spot.position < 0)
         ways, has_twin = enumerate(step.far_away(direction, unit)), False
         for way, urls in islice(ways, 0 if step.spot.is_dated else self._way, None):
@@ -101,7 +107,7 @@ class Look:
                 continue
             if name <= traits or not has_twin:
                 self._empty, self._way, has_twin = self._empty | traits, way, True
-            if name <= traits or step.spot.is_dated or self._twins > _TWINS_IN_EVERY_WAY:
+            if name <= traits or step.spot.is_dated or self._searches < 0:
                 break
         return has_twin
 
