@@ -7,11 +7,11 @@ from itertools import chain, islice
 
 from selectolax.lexbor import LexborHTMLParser
 
+from crawlerproject.core.extract.script_signs import inline_scripts
 from crawlerproject.core.model.page import Inlay
 
 _MOST_INLAYS = 500
-_LONGEST_VALUE, _LONGEST_TEXT = 200, 128 << 10  # characters
-_DRAWINGS_AND_FIELDS = "svg:not(svg svg), input[value]"
+_LONGEST_VALUE, _LONGEST_TEXT = 200, 128 << 10
 _NOT_FOR_TYPING = frozenset("hidden password submit reset button image checkbox radio".split())
 # Frameworks number the parts of a drawing anew for each page.
 _NAMES_IN_A_DRAWING = re.compile(r' (?:id|class|aria-\w+)="[^"]*"|url\(#[^)"]*|href="#[^"]*')
@@ -26,9 +26,9 @@ def inlays_of(tree: LexborHTMLParser, markup: bytes) -> tuple[Inlay, ...]:
     return tuple(islice(chain(_drawings_and_fields(tree), _data_urls(markup)), _MOST_INLAYS))
 
 
-def code_of(tree: LexborHTMLParser) -> str:
+def code_of(markup: bytes) -> str:
     """Its inline scripts, which may hold the data that it draws."""
-    return "\n".join(script.text(deep=False) for script in tree.tags("script"))[:_LONGEST_TEXT]
+    return b"\n".join(inline_scripts(markup))[:_LONGEST_TEXT].decode(errors="replace")
 
 
 def labels_of(markup: bytes) -> str:
@@ -38,7 +38,7 @@ def labels_of(markup: bytes) -> str:
 
 
 def _drawings_and_fields(tree: LexborHTMLParser) -> Iterator[Inlay]:
-    for node in tree.css(_DRAWINGS_AND_FIELDS):
+    for node in tree.css("svg:not(svg svg), input[value]"):
         if node.tag == "svg":
             yield _picture("svg", _NAMES_IN_A_DRAWING.sub("", node.html or "").encode(errors="replace"))
             continue

@@ -59,7 +59,7 @@ _EMPTY_MAIN_OR_CUSTOM = re.compile(rb"<(main\b|[a-z]++-[a-z-]++)[^<>]{0,500}+>%b
 _APPLICATION_ROOT = re.compile(
     rb"(?:[\w-]*-|_+)?(?:app|root|next|nuxt|gatsby|svelte|main|content|swagger-ui)"
 )
-_HANDLER = re.compile(rb"""k=(?<= onclick=)(?:"([^"]{0,2000})"|'([^']{0,2000})')""")
+_HANDLER = re.compile(rb""" on(?:click|load|error)=(?:"([^"]{0,2000})"|'([^']{0,2000})')""")
 _PLAIN_DESTINATION = re.compile(rb"""(?:location(?:\.\w+)?\s*[=(]|open\()\s*(["'])[^"']*\1(?!\s*\+)""")
 # Only a browser makes these attributes' markup a part of the page, so they count as scripts that write.
 _INNER_MARKUP = (b" shadowrootmode=", b" srcdoc=")
@@ -78,7 +78,8 @@ class _Script(NamedTuple):
 
 
 def may_run_scripts(markup: bytes) -> bool:
-    return any(sign in markup for sign in (b"<script", b"<SCRIPT", b" onclick=", *_INNER_MARKUP))
+    has_script = any(sign in markup for sign in (b"<script", b"<SCRIPT", *_INNER_MARKUP))
+    return has_script or _HANDLER.search(markup) is not None
 
 
 def script_signs(url: str, markup: bytes, text: int, skeleton: Skeleton) -> ScriptSigns | None:

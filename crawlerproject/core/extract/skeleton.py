@@ -13,7 +13,11 @@ _BOXES = ":blank:is(div,section,article,aside,main,ul,ol,dl,table,tbody,p):is([i
 _CONTROLS = ":is(button,[role=button],[role=tab],[onclick])"
 # Elsewhere an id is mostly an anchor, which differs from page to page.
 _NAMED_BY_ID = ("div", "ul", "ol", "table", "aside", "main")
-_DATA_ATTRIBUTE = re.compile(rb"""data-(?<=\sdata-)([\w-]{1,40}+)=(?:["']([^"'>]{0,40})|([^\s>]{0,40}))""")
+_LONGEST_WORD = 40
+_DATA_ATTRIBUTE = re.compile(
+    rb"""data-(?<=\sdata-)([\w-]{1,40}+)=(?:["']([^"'>]{0,%d})|([^\s>]{0,%d}))"""
+    % (_LONGEST_WORD, _LONGEST_WORD)
+)
 _NO_VALUES = (b"", b"0", b"false")
 _NUMBERS = re.compile(r"\d+")
 
@@ -43,9 +47,10 @@ def skeleton_of(body: LexborNode | None, markup: bytes) -> Skeleton:
         name = (attributes.get("class") or "").strip().partition(" ")[0] or attributes.get("id")
         hooks.add(f"control {control.tag} {attributes.get('role') or ''} {name or ''}")
     for found in islice(_DATA_ATTRIBUTE.finditer(markup), _MOST_DATA_ATTRIBUTES):
-        # A value with words may be content, where another page has only an id or nothing.
+        # A long value, or one with words, may be content, where another page has only an id or nothing.
         value = found[2] or found[3] or b""
-        kind = "words" if b" " in value else "nothing" if value in _NO_VALUES else "word"
+        is_text = b" " in value or len(value) == _LONGEST_WORD
+        kind = "words" if is_text else "nothing" if value in _NO_VALUES else "word"
         hooks.add(f"data-{found[1].decode()}={kind}")
     return Skeleton(_without_numbers(_outer_elements(body)), _without_numbers(hooks), boxes)
 

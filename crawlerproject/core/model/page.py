@@ -51,9 +51,7 @@ class ParsedPage(ExtractedLinks):
     forms: tuple[Form, ...] = ()  # only of a page with little text
     inlays: tuple[Inlay, ...] = ()
     code: str = ""  # its inline scripts
-    labels: str = (
-        ""  # its classes, styles and tooltips; only if its URL has a number, as one of a series does
-    )
+    labels: str = ""  # its classes, styles and tooltips; only of a short page with a number in its URL
     tdm_tag: str | None = None  # the value of its meta tag for the TDM Reservation Protocol
     data: dict[str, bytes] = field(default_factory=dict)  # by URL, the small answers that its scripts got
     # For a refresh: the `page_digest` of this version, and that of the one before if none is stored.

@@ -29,8 +29,9 @@ from crawlerproject.features.rendering.credentials import Credentials, credentia
 from crawlerproject.features.rendering.exploring.guard import ClickGuard, may_act
 from crawlerproject.features.rendering.exploring.trials import Trials, difference
 from crawlerproject.features.rendering.failures import KnownFailures, PageFailures, Wanted
-from crawlerproject.features.rendering.gains import MAX_COMPARED_CHARS
+from crawlerproject.features.rendering.gains import MAX_COMPARED_CHARS, without_cache_buster
 from crawlerproject.features.rendering.held import HeldResponses, reply_from
+from crawlerproject.features.rendering.idle_data import pattern_of
 from crawlerproject.features.rendering.loaded_pages import asks_for_itself, is_copy_of
 from crawlerproject.features.rendering.preloaded import PreloadedFiles
 from crawlerproject.features.rendering.rules import DATA_TYPES, RequestRules, Ruling, preflight_reply
@@ -54,6 +55,7 @@ class Data(NamedTuple):
 
     body: bytes
     is_plain: bool  # a GET without the browser would get all of it too
+    is_query: bool = False  # a POST has brought it, as JSON
 
 
 @dataclass
@@ -219,11 +221,19 @@ class PageLoader:
         is_own = is_own_host or _is_same_site(entry, self._page.entry)
         if request.type == "Script" and len(self.scripts) < _MOST_INPUTS:
             self.scripts[entry.url] = reply.body if reply.status == 200 else b"", is_own
+            if is_own and self._is_script_of_this_page(entry.url):
+                self._note_data(request, entry, reply)
         if is_own and request.type in DATA_TYPES:
             self._note_data(request, entry, reply)
             is_first_data = request.method == "GET" and not request.is_after_click
             if is_first_data and self.guard.has_trials and len(self._first_data) < _MOST_RELOADED:
                 self._first_data.append((request, entry, credentials))
+
+    def _is_script_of_this_page(self, url: str) -> bool:
+        """Whether another script has made its URL from the page's, as for JSONP. It then holds data."""
+        page = self._page
+        is_own = pattern_of(page.entry.url, without_cache_buster(url)) is not None
+        return is_own and page.page is not None and all(link.url != url for link in page.page.links)
 
     def _note_data(self, request: PageRequest, entry: Entry, reply: Reply) -> None:
         body = reply.body[:MAX_COMPARED_CHARS] if reply.status == 200 else b""
@@ -232,7 +242,8 @@ class PageLoader:
             # Each report of a visit is posted with another body, so only the response tells data from that.
             name = entry.url if request.method == "GET" else f"{zlib.crc32(body)} {entry.url}"
             is_plain = request.method == "GET" and reply.status == 200 and len(body) == len(reply.body)
-            self.data[name] = Data(body, is_plain and not request.is_after_click)
+            is_query = request.method == "POST" and body.lstrip().startswith((b"{", b"["))
+            self.data[name] = Data(body, is_plain and not request.is_after_click, is_query)
 
     def _credentials(self, request: PageRequest, url: str) -> Credentials:
         if self._page.entry.flags & Flag.WITHOUT_LOGIN:

@@ -141,6 +141,8 @@ class Sampling:
         holds_back = gains.holds_text_back(
             rendered, (visit.data[name].body for name in data - idle.keys()), scripts
         ) or (not visit.has_asked_for_data and any(map(gains.may_load_text, scripts)))
+        # A POST cannot be sent without the browser, to see whether another page would get another answer.
+        holds_back |= any(visit.data[name].is_query for name in data)
         items = gains.items_of((idle[name][1] if name in idle else name for name in data), text, links)
         return Sample(items, holds_back, [code for code, _ in visit.scripts], list(idle.values()))
 

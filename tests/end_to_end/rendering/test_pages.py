@@ -1,9 +1,12 @@
 """What a rendered page gives, and which pages are rendered."""
 
+import re
 import sys
 import threading
 from collections import Counter
 from pathlib import Path
+
+import pytest
 
 from tests.support.crawl import Output, crawler
 from tests.support.sample import png
@@ -198,6 +201,28 @@ def test_data_that_mostly_shows_nothing_is_asked_for_without_the_browser(serve, 
     site.routes["/api?of=17"] = data(["A fine kettle"])
     out = crawl(site.url(), outputs=ALL_OUTPUTS, text="all", per_host=1, overwrite="remove")
     assert "A fine kettle" in out.documents(site)["/p/17"]["text"]
+
+
+RARE_REVIEWS = {
+    "a script of its own": "const own = document.createElement('script'); own.src = '/api?of=' + id; "
+    "window.put = text => document.body.append(text); document.head.append(own);",
+    "a query by POST": "fetch('/graphql', {method: 'POST', body: `query { reviews(of: ${id}) }`})"
+    ".then(reply => reply.json()).then(all => document.body.append(...all));",
+}
+
+
+@pytest.mark.parametrize("way", RARE_REVIEWS)
+def test_rare_reviews_are_found_however_they_are_loaded(serve, crawl, way):
+    reviews = {number: ["A fine kettle"] * (number == 13) for number in range(16)}
+    site = serve({
+        "/": page(*(f"/p/{number}" for number in reviews)),
+        **{f"/p/{number}": page(text=f"{number}{ARTICLE}") + "<script src=/a.js></script>" for number in reviews},
+        **{f"/api?of={number}": script(f"put({''.join(found)!r})") for number, found in reviews.items()},
+        "/graphql": lambda hit: data(reviews[int(re.search(rb"\d+", hit.body)[0])]),
+        "/a.js": script(f"const id = location.pathname.slice(3); {RARE_REVIEWS[way]}"),
+    })  # fmt: skip
+    out = crawl(site.url(), outputs=ALL_OUTPUTS, text="all", per_host=1)
+    assert "A fine kettle" in out.documents(site)["/p/13"]["text"]
 
 
 def test_an_id_in_a_route_names_a_page_unless_it_only_scrolls(serve, crawl, tmp_path):

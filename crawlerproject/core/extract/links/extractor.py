@@ -44,6 +44,7 @@ logger = logging.getLogger(__name__)
 # In X-Robots-Tag, any other name before a colon is that of the one crawler which the rest is meant for.
 _DIRECTIVES_WITH_VALUE = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 _CANONICAL_HEADER = re.compile(r"""<([^<>]*)>[^<]*?;\s*rel\s*=\s*"?canonical\b""", re.I)
+_MOST_WORDS_OF_AN_EMPTY_STEP = 1000
 _NUMBERED_URL = re.compile(r"\w+://[^/]*+\D*+\d")
 _DOCUMENT_START = re.compile(rb"<!doctype|<html", re.IGNORECASE)
 _NOSCRIPT = re.compile(rb"<noscript[^<>]*>(.*?)(?:</noscript|\Z)", re.IGNORECASE | re.DOTALL)
@@ -158,13 +159,14 @@ def _read_page(
     page, meta_robots = read_tree(tree, source, headers.get("content-type"), links, _referrer_policy(headers))
     fragments = read_fragments(tree, source.url, source.encoding) if with_fragments else None
     skeleton = skeleton_of(tree.body, markup) if may_run_scripts(markup) else None
-    page.inlays, page.code = inlays_of(tree, markup), code_of(tree)
-    page.labels = labels_of(markup) if _NUMBERED_URL.match(source.url) else ""
+    page.inlays, page.code = inlays_of(tree, markup), code_of(markup)
     body = tree.body.clone() if keeps_tree and tree.body is not None else tree.body
     page.text, page.words = take_visible_text(body) if body is not None else ("", 0)
     page.fragments = fragments and with_text(fragments, page, body)
     if body is not None and page.words is not None and page.words <= bounds.MAX_SHORT_PAGE_WORDS:
         page.forms = forms_of(body, source.url)
+    if (page.words or 0) <= _MOST_WORDS_OF_AN_EMPTY_STEP and _NUMBERED_URL.match(source.url):
+        page.labels = labels_of(markup)
     page.size, page.is_whole = len(markup), starts_as_document(markup)
     if skeleton is not None:
         spilled = _spilled_text(tree, markup)
