@@ -6,7 +6,7 @@ from crawlerproject.core.urls.traps import repeated_part
 from crawlerproject.features.junk.address import Address, address_of
 from crawlerproject.features.junk.barren import Barren
 from crawlerproject.features.junk.endless import EndlessRule, own_step
-from crawlerproject.features.junk.looks import Prober
+from crawlerproject.features.junk.far_off import Prober
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.news import News

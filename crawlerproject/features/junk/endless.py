@@ -14,7 +14,8 @@ from crawlerproject.core.urls.normal import origin_of, split_url
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk import evidence, gaps
 from crawlerproject.features.junk.address import address_of
-from crawlerproject.features.junk.looks import Look, Prober, neighbours_of
+from crawlerproject.features.junk.far_off import Prober, neighbours_of
+from crawlerproject.features.junk.looks import Look
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.news import News
 from crawlerproject.features.junk.page import Page
@@ -184,11 +185,11 @@ class EndlessRule:
         if record["quiet"] >= _QUIET_PAGES and view not in self._probing:
             self._probing.add(view)
             try:
-                is_endless = await self._looks[view].fetch_twin(step, prober, direction=1, unit=unit)
+                twin = await self._looks[view].fetch_twin(step, prober, direction=1, unit=unit)
             finally:
                 self._probing.discard(view)
             with self._series.editing(view) as record:
-                record["is_endless"] = is_endless
+                record["is_endless"] = twin is not None
 
     async def _is_empty(self, page: Page, step: Step, news: News, prober: Prober) -> bool:
         look, record = self._looks.setdefault(step.spot.view, Look()), self._series.get(step.spot.view)
@@ -236,6 +237,7 @@ class EndlessRule:
             url = pattern.at(position, unit)
             there = step_in(step, url) if url and (position >= 0 or spot.position < 0) else None
             page = await prober.fetch(there.url) if there else None
+            page = None if page and page.is_missing else page
             if there and page and not await self._is_empty(page, there, prober.novelty.judge(page), prober):
                 self._add_content(spot, there.spot.position)
                 return None

@@ -143,9 +143,9 @@ class Junk(Feature):
         analysis = process_response(entry, response)
         if analysis.redirect is not None and analysis.redirect.valid and hops < _MOST_PROBE_REDIRECTS:
             return await self._probe(attempt, analysis.redirect.url, earlier, hops + 1)
-        if not analysis.has_content:
+        if analysis.redirect is not None:
             return None
-        parsed = await self.crawl.parser.page_of(response, analysis)
+        parsed = await self.crawl.parser.page_of(response, analysis) if analysis.has_content else None
         if parsed and (earlier.is_rendered if earlier else attempt.rendering):
             probe = Attempt(entry, attempt.claim, response=response, analysis=analysis, links=parsed)
             parsed = await self.crawl.render_probe(probe, attempt)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from crawlerproject.features.junk.address import address_of, family_of, has_id, words_of
-from crawlerproject.features.junk.page import Page
+from crawlerproject.features.junk.page import Page, is_tracker, own_embeds
 from crawlerproject.features.junk.series import Spot
 from crawlerproject.features.junk.volatility import Volatility
 
@@ -80,7 +80,7 @@ def traits_of(page: Page, volatility: Volatility, ignored: Set[str]) -> set[obje
     """What a page has, apart from the values of its numbers, which a page far off has too.
 
     So "Showing 561 to 570" tells nothing, while "12.5 °C" does unless empty pages have a temperature too.
-    The `ignored` links are left out, with their texts.
+    The `ignored` links are left out, with their texts, and so are the files that follow from its URL.
     """
     traits: set[object] = set()
     labels = {page.links[url] for url in ignored} | {text for url, text in page.other_texts if url in ignored}
@@ -94,7 +94,7 @@ def traits_of(page: Page, volatility: Volatility, ignored: Set[str]) -> set[obje
             traits.add(" ".join(words))
         if set(words) == {"#"}:
             traits.add(min(len(words), 4))
-    for url in page.embeds:
+    for url in {url for url in page.embeds if not is_tracker(url, page)}.difference(own_embeds(page)):
         traits.add(frozenset(place for place in address_of(url).places if place[0] not in volatility.places))
     return traits | {link_trait(url, volatility) for url in page.links.keys() - ignored}
 

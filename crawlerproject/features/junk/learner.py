@@ -18,8 +18,8 @@ from crawlerproject.features.junk.address import address_of
 from crawlerproject.features.junk.barren import Barren, BarrenPages
 from crawlerproject.features.junk.breeding import Breeding
 from crawlerproject.features.junk.controls import Controls
+from crawlerproject.features.junk.far_off import Probe, Prober
 from crawlerproject.features.junk.logins import LoginRule
-from crawlerproject.features.junk.looks import Probe, Prober
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.news import News
@@ -248,11 +248,9 @@ class JunkLearner:
         host = address_of(earlier.url).host
         novelty, again = self._novelty(host), await probe(earlier.asked_url, earlier)
         # What a redirect leads to is another page, and all its text would pass for volatile.
-        if (
-            again is None
-            or again.asked_url != earlier.asked_url
-            or not novelty.volatility.learn(earlier, again)
-        ):
+        if again is None or again.is_missing or again.asked_url != earlier.asked_url:
+            return False
+        if not novelty.volatility.learn(earlier, again):
             return False
         with self._volatile.editing(host) as record:
             record.update(novelty.volatility.to_record())

@@ -27,6 +27,10 @@ class News:
         return not (self.blocks or self.embeds or self.link_places or (self.inlays and not self.items))
 
     @property
+    def is_known_list(self) -> bool:
+        return bool(self.items) and not self
+
+    @property
     def is_slight(self) -> bool:
         """Whether clocks, counters and tokens could account for it."""
         most_blocks = 4 if self.has_new_words else 12

@@ -13,7 +13,7 @@ from crawlerproject.features.junk import stamps
 from crawlerproject.features.junk.address import Address, Place, address_of, words_of
 from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.news import News
-from crawlerproject.features.junk.page import Page
+from crawlerproject.features.junk.page import Page, own_embeds
 from crawlerproject.features.junk.rows import LEAST_ROWS_OF_A_VIEW, LEAST_WORDS_OF_A_ROW, Rows
 from crawlerproject.features.junk.series import dates_of
 from crawlerproject.features.junk.texts import LONGEST_CAPTION, Texts
@@ -51,10 +51,11 @@ class Novelty:
         own, news = address_of(page.url), News()
         echo = _echo_of(page)
         menu = self._judge_links(page, own, echo, news)
-        for url in page.embeds:
-            news.embeds += not (self._has(url) or self._has(self._bare(url, own)))
+        embeds = {url for url in page.embeds if not (self._has(url) or self._has(self._bare(url, own)))}
+        news.embeds = len(embeds)
         news.inlays = sum(not self._has(one) for one in self._inlays(page))
-        news.has_new_words = bool(news.embeds or any(name.startswith("/") for name in news.link_places))
+        has_new_path = any(name.startswith("/") for name in news.link_places)
+        news.has_new_words = has_new_path or bool(embeds and embeds.difference(own_embeds(page)))
         self._texts.judge(page, echo | self._own_labels(own), menu, news)
         return news
 

@@ -9,10 +9,12 @@ from crawlerproject.core.model.exchange import Exchange
 from crawlerproject.core.model.links import Link
 from crawlerproject.core.model.page import Inlay, ParsedPage
 from crawlerproject.core.urls.normal import origin_of, split_url
+from crawlerproject.crawling.page_words import holds_address
 from crawlerproject.features.junk.address import address_of
 
 _MOST_DATA_BYTES = 2 << 20
 _DATA_TYPE = re.compile(r"text/|.*(?:json|xml|csv|yaml)$")
+_NUMBER = re.compile(r"\d+")
 _FIELD_END = re.compile(r'[\r\n{}\[\]<>]|,(?=\s*")')
 
 
@@ -32,11 +34,16 @@ class Page(NamedTuple):
     inlays: tuple[Inlay, ...] = ()
     code: str = ""
     labels: str = ""
+    size: int = 0  # of a file
     changed_from: str | None = None  # the URL that brought it, if `url` is another
 
     @property
     def asked_url(self) -> str:
         return self.changed_from or self.url
+
+    @property
+    def is_missing(self) -> bool:
+        return not (self.blocks or self.links or self.embeds or self.inlays)
 
     def with_urls(self, change: Callable[[str], str]) -> "Page":
         url = change(self.url)
@@ -74,6 +81,21 @@ def page_from(url: str, parsed: ParsedPage) -> Page:
     )
 
 
+def own_embeds(page: Page) -> list[str]:
+    """The embedded files that are named after the page's numbers, as /cam.jpg?d=2026-05-04 is."""
+    own = _numbers_in(page.url) if page.embeds else []
+    candidates = (url for url in page.embeds if own and not is_tracker(url, page))
+    return [url for url in candidates if set(own) <= set(its := _numbers_in(url)) or "".join(own) in its]
+
+
+def is_tracker(embed: str, page: Page) -> bool:
+    return holds_address(embed.partition("?")[2], page.url)
+
+
+def _numbers_in(url: str) -> list[str]:
+    return _NUMBER.findall(unquote(url.removeprefix(origin_of(url)))) if "://" in url else []
+
+
 def _without_address(blocks: list[str], url: str) -> list[str]:
     """A page that prints its own address, or one that it was given, says nothing by that."""
     target = url.removeprefix(origin_of(url))
@@ -85,9 +107,10 @@ def _without_address(blocks: list[str], url: str) -> list[str]:
 
 def file_from(url: str, response: Exchange, media_type: str) -> Page:
     """A file that is no text is new unless it has the same bytes as another."""
-    if not _DATA_TYPE.match(media_type) or response.content.size > _MOST_DATA_BYTES:
-        return Page(url, [], {}, [f"digest:{response.content.digest()}"])
-    return Page(url, _fields_of(url, response.content.read()), {}, [], is_data=True)
+    size = response.content.size
+    if not _DATA_TYPE.match(media_type) or size > _MOST_DATA_BYTES:
+        return Page(url, [], {}, [f"digest:{response.content.digest()}"], size=size)
+    return Page(url, _fields_of(url, response.content.read()), {}, [], is_data=True, size=size)
 
 
 def _fields_of(url: str, body: bytes) -> list[str]:

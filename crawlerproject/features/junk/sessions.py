@@ -14,7 +14,7 @@ from crawlerproject.core.utils.recent import Recent
 from crawlerproject.crawling.page_words import holds_address
 from crawlerproject.features.junk import evidence
 from crawlerproject.features.junk.address import Address, address_of, has_id
-from crawlerproject.features.junk.looks import Probe
+from crawlerproject.features.junk.far_off import Probe
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.news import News
 from crawlerproject.features.junk.page import Page

@@ -19,7 +19,7 @@ _MOST_IDS = 2
 
 def has_only_dates(news: News) -> bool:
     """Whether all that is new is short blocks of known words, each with a date."""
-    if news.has_new_words or news.link_places or not news.blocks:
+    if news.has_new_words or news.embeds or news.link_places or not news.blocks:
         return False
     return all(len(block) <= _LONGEST_LABEL and _DATE.search(block) for block in news.blocks)
 

@@ -47,7 +47,7 @@ def signs_of(markup):
         (f"""<body onload="fetch('/more')">{TEXT}""", Need.POSSIBLE),
         (f"{TEXT}<a data-to=/a>A</a>{UNMASKS}", Need.UNLIKELY),
     ],
-    ids=range(22),
+    ids=range(23),
 )
 def test_how_much_a_page_needs_its_scripts(markup, need):
     assert getattr(signs_of(markup), "need", None) == need

@@ -216,7 +216,7 @@ def test_rare_reviews_are_found_however_they_are_loaded(serve, crawl, way):
     reviews = {number: ["A fine kettle"] * (number == 13) for number in range(16)}
     site = serve({
         "/": page(*(f"/p/{number}" for number in reviews)),
-        **{f"/p/{number}": page(text=f"{number}{ARTICLE}") + "<script src=/a.js></script>" for number in reviews},
+        **{f"/p/{n}": page(text=f"{n}{ARTICLE}") + "<script src=/a.js></script>" for n in reviews},
         **{f"/api?of={number}": script(f"put({''.join(found)!r})") for number, found in reviews.items()},
         "/graphql": lambda hit: data(reviews[int(re.search(rb"\d+", hit.body)[0])]),
         "/a.js": script(f"const id = location.pathname.slice(3); {RARE_REVIEWS[way]}"),

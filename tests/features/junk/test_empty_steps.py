@@ -1,4 +1,4 @@
-"""Pages whose content is neither text nor a link, and traps whose markup only seems to have some."""
+"""Days of an endless calendar whose content is easily missed, and empty ones that seem to have some."""
 
 import base64
 import json
@@ -8,7 +8,7 @@ from datetime import date, timedelta
 import pytest
 
 from tests.support.generated_sites.simulation import Simulation
-from tests.support.responses import parsed
+from tests.support.site import Reply
 
 FIRST_DAY, DAYS = date(2026, 1, 1), 170
 TREES = "alder birch cedar elm fir hazel larch maple oak pine rowan spruce willow yew ash beech".split()
@@ -20,6 +20,10 @@ def chart(dice):
 
 def picture(dice):
     return f'<img src="data:image/png;base64,{base64.b64encode(dice.randbytes(300)).decode()}">'
+
+
+def rain(tenths):
+    return f"<p>Rain: {tenths / 10} mm</p>"
 
 
 def hours(mark):
@@ -43,6 +47,7 @@ CONTENT = {
         lambda dice: f"<script>var rain = {json.dumps(dice.sample(range(999), 24))}</script>",
         "<script>var rain = []</script>",
     ),
+    "a reading where empty days have zero": (lambda dice: rain(dice.randrange(1, 300)), rain(0)),
     "another choice of known items": (
         lambda dice: "".join(f'<a href="/dish/{tree}">{tree}</a>' for tree in dice.sample(TREES, 5)),
         "",
@@ -57,6 +62,12 @@ ORNAMENTS = {
     "a tooltip with the date": lambda day, dice: f'<p title="{day:%A %d %B}">Today</p>',
     "a random class": lambda day, dice: hours(lambda: f"class={''.join(dice.choices('abcdefgh', k=6))}"),
     "random advice in a script": lambda day, dice: f"<script>tips = {dice.sample(TREES, 4)}</script>",
+    "a tracker with its address": lambda day, dice: f'<img src="/count.gif?url=%2Fday%2F{day}">',
+    "the moon's phase": lambda day, dice: f'<img src="/moon-{int(day.toordinal() % 29.53 / 3.7)}.png">',
+    "one of fifty quotes": lambda day, dice: " ".join(
+        random.Random(day.toordinal() % 50).choices(TREES, k=30)
+    ),
+    "a text every other week": lambda day, dice: "<p>Choir in the hall</p>" * (day.toordinal() % 14 == 0),
     "an event every other week": lambda day, dice: (
         '<a href="/dish/oak">oak</a>' * (day.toordinal() % 14 == 0)
     ),
@@ -88,6 +99,34 @@ def test_an_empty_calendar_ends_whatever_its_markup_has(tmp_path, name):
     assert Simulation(calendar(ORNAMENTS[name]), tmp_path, 600).run().has_ended
 
 
+@pytest.mark.parametrize("direction", [1, -1])
+def test_readings_are_kept_where_any_later_or_earlier_day_shows_the_nearest_one(tmp_path, direction):
+    days = sorted(FIRST_DAY + timedelta(direction * n) for n in range(DAYS))
+    reply = calendar(
+        lambda day, dice: rain(random.Random(str(min(max(day, days[0]), days[-1]))).randrange(300))
+    )
+    crawl = Simulation(reply, tmp_path, 750).run()
+    assert crawl.has_ended and {f"/day/{day}" for day in days} <= crawl.bodies.keys()
+
+
+def test_a_picture_that_each_day_names_is_content_only_where_it_exists(tmp_path):
+    photos = {f"/cam.png?d={FIRST_DAY + timedelta(n)}" for n in range(DAYS)}
+    pages = calendar(lambda day, dice: f'<img src="/cam.png?d={day}">')
+
+    def reply(path, tick):
+        if not path.startswith("/cam"):
+            return pages(path, tick)
+        return Reply(random.Random(path).randbytes(99), 200 if path in photos else 404, "image/png")
+
+    crawl = Simulation(reply, tmp_path, 2000).run()
+    assert crawl.has_ended and photos <= crawl.bodies.keys()
+
+
+def test_a_calendar_with_a_name_for_each_day_of_the_year_ends(tmp_path):
+    reply = calendar(lambda day, dice: "".join(random.Random(f"{day:%m%d}").choices("aeiolmnrst", k=8)))
+    assert Simulation(reply, tmp_path, 2000).run().has_ended
+
+
 def test_a_parameter_that_chooses_only_a_drawing_is_no_session(tmp_path):
     keys = [random.Random(n).randbytes(8).hex() for n in range(20)]
 
@@ -98,20 +137,3 @@ def test_a_parameter_that_chooses_only_a_drawing_is_no_session(tmp_path):
         return f"<title>Station {place}</title>{chart(random.Random(path))}{links}"
 
     assert len(Simulation(reply, tmp_path, 2000).run().bodies) == 1 + 8 * 20
-
-
-def test_a_drawing_is_the_same_under_other_names_for_its_parts():
-    drawing = '<svg id="{0}"><clipPath id="{0}"/><svg><path d="M{1}" clip-path="url(#{0})"/></svg></svg>'
-    first, renamed, other = (parsed("/", drawing.format(*one)).inlays for one in ["a1", "b1", "a2"])
-    assert len(first) == 1 and first == renamed != other
-
-
-def test_only_fields_that_show_their_value_are_inlays():
-    markup = "<input type=hidden value=a><input type=PASSWORD value=b><input name=q value=c><input value=' '>"
-    assert [inlay.value for inlay in parsed("/", markup).inlays] == ["c"]
-
-
-def test_a_data_url_ends_at_its_own_quote():
-    markup = """<img src="data:image/svg+xml,<svg a='1' b='{}'/>"><p style="x: url(data:image/png,ab)">{}"""
-    first, other, same = (parsed("/", markup.format(*one)).inlays for one in ["1x", "2x", "1y"])
-    assert len(first) == 2 and first == same != other
