@@ -254,8 +254,7 @@ class JunkLearner:
             return False
         with self._volatile.editing(host) as record:
             record.update(novelty.volatility.to_record())
-        # The steady rest of each block that has changed is known from now on.
-        novelty.remember(again._replace(links={}, embeds=[]))
+        novelty.remember_steady_parts(again)
         return True
 
     def _novelty(self, host: str) -> Novelty:

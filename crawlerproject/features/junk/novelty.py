@@ -6,6 +6,7 @@ A link is not new if it follows from the page's own URL, as the one to the same 
 from collections import Counter
 from collections.abc import Hashable
 from functools import partial
+from itertools import pairwise
 from urllib.parse import unquote_plus
 
 from crawlerproject.core.utils.recent import Recent
@@ -79,6 +80,12 @@ class Novelty:
                     self._labels.setdefault(added.pop(), words_of(text)[:LONGEST_CAPTION])
         self._add(items)
 
+    def remember_steady_parts(self, page: Page) -> None:
+        """Of each block that changes by itself. The other blocks may be news that is yet to be judged."""
+        parts = (self.volatility.steady(page, at) for at in range(len(page.blocks)))
+        changed = [part for part, block in zip(parts, page.blocks, strict=True) if part != block]
+        self._add([*changed, *(word for part in changed for word in words_of(part))])
+
     def skim(self, page: Page) -> bool:
         """If the page has a good deal of unknown prose, remember just its blocks and its URLs."""
         prose = (
@@ -95,8 +102,10 @@ class Novelty:
         if page.is_data or (template := self._texts.template_of(own)) is None:
             return page.is_data
         blocks = dict.fromkeys(page.blocks)
-        if [one for one in blocks if one in template] != [one for one in template if one in blocks]:
-            return True  # what all of them show, in another order
+        order = set(pairwise(one for one in template if one in blocks))
+        # What all of them show, in another order. A title that the menu has too moves only one block.
+        if len(set(pairwise(one for one in blocks if one in template)) - order) >= LEAST_ROWS_OF_A_VIEW:
+            return True
         labels = Counter(page.links.values())  # each row may have a link with the same text
         links = [url for url, text in page.links.items() if text not in template or labels[text] > 1]
         items = [
