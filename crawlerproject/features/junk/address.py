@@ -1,11 +1,12 @@
 """A URL taken apart into places and their values, by which it is compared with others."""
 
 import re
+from base64 import urlsafe_b64decode
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import parse_qsl, unquote, unquote_plus
 
 from crawlerproject.core.urls.media import suffix_of
 from crawlerproject.core.urls.normal import split_url
@@ -25,6 +26,7 @@ _ID = re.compile(
 _PATH_PARAMETER = re.compile(r";([^=;/]+)=([^;/]*)")
 _LIST_SEPARATOR = re.compile(r"[,|+~ ]")
 _ENTRY = re.compile(r"[^\W_]+")
+_BASE64_ADDRESS = re.compile(r"((?:aHR0c|L[2-3])[A-Za-z\d+/_-]{5,})[=,~]*")  # "http" or "/" begins it
 _DEEPEST_FORM = 12  # longer paths count as one form
 
 
@@ -155,6 +157,14 @@ def has_id(text: str) -> bool:
 def _form_of(text: str) -> str:
     """With each id, and each number or list of numbers, masked."""
     return _NUMBERS.sub("#", _ID.sub("0", text))
+
+
+def decoded(value: str) -> str:
+    """Shops hand on a page's address in Base64."""
+    found = _BASE64_ADDRESS.fullmatch(value)
+    if not found or len(found[1]) % 4 == 1:
+        return unquote_plus(value)
+    return urlsafe_b64decode(found[1] + "==").decode(errors="replace")
 
 
 def words_of(text: str) -> list[str]:

@@ -7,11 +7,10 @@ from collections import Counter
 from collections.abc import Hashable
 from functools import partial
 from itertools import pairwise
-from urllib.parse import unquote_plus
 
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk import stamps
-from crawlerproject.features.junk.address import Address, Place, address_of, words_of
+from crawlerproject.features.junk.address import Address, Place, address_of, decoded, words_of
 from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.news import News
 from crawlerproject.features.junk.page import Page, own_embeds
@@ -63,6 +62,7 @@ class Novelty:
     def remember(self, page: Page) -> None:
         own = address_of(page.url)
         self.pages += 1
+        self._learn_label(page, own)
         self._texts.remember(page, _echo_of(page) | self._own_labels(own))
         own_terms = {term for _, term in own.terms()}
         items: list[Hashable] = [
@@ -144,6 +144,13 @@ class Novelty:
         fields = tuple(inlay for inlay in inlays if not inlay.size)
         return [*(inlay for inlay in inlays if inlay.size), *filter(None, [fields])]
 
+    def _learn_label(self, page: Page, own: Address) -> None:
+        """The title under one filter shows what titles call it, which may be another form of the word."""
+        if len(own.pairs) == 1 and page.blocks and len(words := words_of(page.blocks[0])) <= LONGEST_CAPTION:
+            mixes = (address_of(url) for url in page.links if "&" in url)
+            if any(mix.segments == own.segments and own.pairs[0] in mix.pairs for mix in mixes):
+                self._labels[own.pairs[0]] = [*{*self._labels.get(own.pairs[0], ()), *words}]
+
     def _own_labels(self, own: Address) -> set[str]:
         return {word for _, term in own.terms() for word in self._labels.get(term, ())}
 
@@ -208,7 +215,7 @@ def _repeats(value: str, own: Address) -> bool:
     """Whether a link's value only hands on the page's filters or its address."""
     if not value:
         return False
-    words = set(words_of(unquote_plus(value)))
+    words = set(words_of(decoded(value)))
     if words and any(words.issubset([*words_of(text), *text.split(",")]) for _, text in own.pairs):
         return True
     if any((said := words_of(text or name)) and words.issuperset(said) for name, text in own.pairs):

@@ -1,5 +1,6 @@
 """A list may show a known row in another layout: with other columns, or with links in other cells."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence, Set
 from itertools import chain
@@ -11,6 +12,7 @@ from crawlerproject.features.junk.page import Page
 _REMEMBERED_WORDS = 20_000
 _MOST_BLOCKS, _MOST_WORDS_OF_A_ROW = 2000, 48
 _MOST_LINKS_BESIDE = 3
+_NUMBERED = re.compile(r"([0-9]{1,4})[.)]? (\S+ \S+ .+)")
 # Fewer rows, or rows of fewer words, may be alike by chance.
 LEAST_ROWS_OF_A_VIEW, LEAST_WORDS_OF_A_ROW = 3, 5
 
@@ -52,6 +54,16 @@ class Rows:
             return 0
         rows = (self._beside.get((host, word), ()) for word in row)
         return max((len(row) / len(known) for known in rows if row.issubset(known)), default=0)
+
+
+def numbered_rows(blocks: Sequence[str]) -> dict[str, str]:
+    """The rows that begin with their position in the list, each with what it says besides that."""
+    rows = [found for block in blocks[:_MOST_BLOCKS] if (found := _NUMBERED.fullmatch(block))]
+    numbers, texts = {int(row[1]) for row in rows}, Counter(row[2] for row in rows)
+    counted = (
+        row for row in rows if row[1] == "1" or not numbers.isdisjoint((int(row[1]) - 1, int(row[1]) + 1))
+    )
+    return {row[0]: row[2] for row in counted if texts[row[2]] == 1}
 
 
 def _row_around(blocks: Sequence[str], at: int, labels: Set[str]) -> slice:

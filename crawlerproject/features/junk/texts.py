@@ -17,7 +17,7 @@ from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.news import News
 from crawlerproject.features.junk.page import Page
 from crawlerproject.features.junk.riders import places_handed_on
-from crawlerproject.features.junk.rows import LEAST_ROWS_OF_A_VIEW, LEAST_WORDS_OF_A_ROW, Rows
+from crawlerproject.features.junk.rows import LEAST_ROWS_OF_A_VIEW, LEAST_WORDS_OF_A_ROW, Rows, numbered_rows
 from crawlerproject.features.junk.volatility import Volatility
 
 _MOST_LEARNED_CHARACTERS = 50_000  # of one page, word by word
@@ -28,7 +28,9 @@ _LEAST_SHARE_OF_A_ROW, _SURE_SHARE_OF_A_ROW = 1 / 4, 1 / 2
 _MOST_BLOCKS_BESIDE_A_VALUE = 300
 _LIST_JOINT = re.compile(r" ?[^\w\s] ")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]")  # Thai to Chinese
-_COUNT = re.compile(r"\W*\d{1,3}\W*")
+_COUNT, _LARGE_COUNT = re.compile(r"\W*\d{1,3}\W*"), re.compile(r"\W*\d{1,3}(?:[,. ]?\d{3}){0,2}\W*")
+_FULL_PAGE, _LEAST_FILTERS = 8, 3
+_IN_BRACKETS = re.compile(r"\([\d,. ]+\)$")
 
 
 class _Kind(Enum):
@@ -66,7 +68,7 @@ class Texts:
         if any("?" in url and address_of(url).kind == own.kind for url in page.links):
             self._rows.add(self._host, page, self._has)
         room, fresh, glued = _MOST_LEARNED_CHARACTERS, [], _glued(echo)
-        items: list[Hashable] = [*blocks]
+        items: list[Hashable] = [*blocks, *(("row", row) for row in numbered_rows(blocks).values())]
         for at, block in enumerate(blocks):
             if room <= 0 or self._has(block):
                 continue
@@ -101,11 +103,14 @@ class Texts:
         found: defaultdict[_Kind, list[str]] = defaultdict(list, {_Kind.NEW: news.blocks})
         row_parts: list[tuple[_Kind, str]] = []
         own_blocks, values, glued = 0, [], _glued(echo)
+        has_filters = _has_several_filters(page, own)
+        moved = {block for block, row in numbered_rows(blocks).items() if self._has(("row", row))}
         for at, block in enumerate(blocks):
-            is_known = self._has(block)
+            is_known = self._has(block) or (block in moved and bool(news.items))
             if is_known and (family is None or block in family.template or own_blocks > _LEAST_ROWS):
                 continue
-            is_count = _COUNT.fullmatch(block) and not menu.isdisjoint(blocks[max(at - 1, 0) : at + 2])
+            count = _LARGE_COUNT if has_filters and _may_count_rows(block, menu, news) else _COUNT
+            is_count = count.fullmatch(block) and not menu.isdisjoint(blocks[max(at - 1, 0) : at + 2])
             is_menu = bool(is_count) or block in menu
             if is_known and is_menu:
                 continue
@@ -113,13 +118,17 @@ class Texts:
             is_known = is_known or (steady != block and self._has(steady))
             news.has_own_block |= not (is_known or is_menu)
             words = _words_around(steady, glued)
-            rest = [word for word in words if word not in echo and not (is_menu and _COUNT.fullmatch(word))]
+            rest = [word for word in words if word not in echo and not (is_menu and count.fullmatch(word))]
             has_echo = len(rest) < len(words)
             if rest and not is_menu and steady == block and (_has_number(rest) or not has_echo):
                 own_blocks += 1
                 values += [block] * (not has_echo and self._is_value(block, page))
             is_known = is_known or (page.has_grown and self._extends_a_block(steady, words))
-            kind = _Kind.KNOWN if is_known else self._kind_of(steady, words, rest, is_menu or page.is_data)
+            kind = (
+                _Kind.KNOWN
+                if is_known
+                else self._kind_of(steady, words, rest, count, is_menu or page.is_data)
+            )
             if kind in (_Kind.CAPTION, _Kind.NEW):
                 news.has_new_words |= not all(word[0].isdigit() or self._has(word) for word in rest)
                 if self._rows.share(self._host, words) >= _LEAST_SHARE_OF_A_ROW:
@@ -139,7 +148,9 @@ class Texts:
         if not (news or is_list or page.is_data or page.has_grown) and family and values:
             news.has_own_value = _is_rare(family, values)
 
-    def _kind_of(self, block: str, words: list[str], rest: list[str], may_recombine: bool) -> _Kind:
+    def _kind_of(
+        self, block: str, words: list[str], rest: list[str], count: re.Pattern[str], may_recombine: bool
+    ) -> _Kind:
         """`rest` is its words without the echo. If it `may_recombine`, known words are known in any order."""
         if not (rest or (block and not words)) or self._is_known_list(block) or self._counts_on(words):
             return _Kind.KNOWN
@@ -150,7 +161,7 @@ class Texts:
         is_record = len(set(words)) >= LEAST_WORDS_OF_A_ROW and _has_number(words)
         if is_record and not unknown and self._rows.share(self._host, words) >= _SURE_SHARE_OF_A_ROW:
             return _Kind.ROW
-        if not all(map(_COUNT.fullmatch, unknown)):
+        if not all(map(count.fullmatch, unknown)):
             return _Kind.NEW
         if len(set(rest)) > LONGEST_CAPTION:
             is_caption = has_echo and self._has(_formula_of(rest))
@@ -195,6 +206,19 @@ class Texts:
         """As "Page 34" does after "Page 32" and "Page 33"."""
         count = _count_in(words)
         return count is not None and all(self._has((count[0], count[1] - back)) for back in (1, 2))
+
+
+def _has_several_filters(page: Page, own: Address) -> bool:
+    """Whether a filtered page links to itself with several other parameters added or changed."""
+    links = (address_of(url) for url in page.links if own.pairs and "?" in url)
+    changes = (set(link.pairs).difference(own.pairs) for link in links if link.segments == own.segments)
+    return len({name for change in changes for name, _ in change}) >= _LEAST_FILTERS
+
+
+def _may_count_rows(block: str, menu: Set[str], news: News) -> bool:
+    """Whether even thousands may be a count of results: on a full page of them, or as in "Red (1,200)"."""
+    is_id = block in menu and not any(map(str.isalpha, block))
+    return not is_id and (len(news.items) >= _FULL_PAGE or _IN_BRACKETS.search(block) is not None)
 
 
 def _glued(echo: Set[str]) -> list[str]:
