@@ -9,8 +9,7 @@ from crawlerproject.core.model.page import ParsedPage
 from crawlerproject.core.model.reasons import Reason
 from crawlerproject.core.policy.admission import new_entry
 from crawlerproject.core.policy.software import content_rules_with
-from crawlerproject.core.urls.routes import is_route
-from crawlerproject.crawling.compared import may_be_shell
+from crawlerproject.crawling.compared import may_hide_content
 from crawlerproject.crawling.engine import SideRequest
 from crawlerproject.crawling.feature import Feature, Refuse, Requeue, Verdict
 from crawlerproject.crawling.parts import Crawl
@@ -72,7 +71,7 @@ class Junk(Feature):
         # A file or an error tells nothing, unless a rule could have cut it.
         if not (attempt.page or analysis.redirect or self._learner.is_at_stake(entry.url, parent_url)):
             return None
-        if self._may_hide_content(attempt) or self._files.is_new_file(entry, response):
+        if may_hide_content(attempt, self._config.options.render) or self._files.is_new_file(entry, response):
             return None
         is_compared = self._learner.is_compared(entry.url)
         if not (
@@ -106,16 +105,6 @@ class Junk(Feature):
             return None
         learner.rules.note_skip(entry, Match(rule, "only junk with nothing new links to them"))
         return Refuse(Reason.JUNK.because(rule))
-
-    def _may_hide_content(self, attempt: Attempt) -> bool:
-        """What looks like a shell is none if the browser has shown it or its like, or if it is a login."""
-        page, rendering = attempt.page, attempt.rendering
-        if page is None or is_route(attempt.entry.url):
-            return page is not None
-        is_passed_over = rendering is None and self._config.options.render == "auto"
-        is_shown = rendering is not None and rendering.is_rendered and rendering.problem is None
-        is_whole = (is_passed_over or is_shown or page.has_password_field) and page.text_length(1)
-        return may_be_shell(attempt) and not is_whole
 
     def _is_watched(self, entry: Entry) -> bool:
         is_needed_file = entry.flags & Flag.EMBEDDED and entry.is_file
