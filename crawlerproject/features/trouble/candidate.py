@@ -120,7 +120,7 @@ class Candidate(PageWords):
             for url in links
             if not ((path in url and address_of(url) == own) or holds(unquote(url), plain))
         )
-        return hash((*self.blocks, *kept))
+        return hash((*self.blocks, *kept, *(inlay for inlay in self.parsed.inlays if inlay.size)))
 
     def leads_back(self, form: Form) -> bool:
         """Whether the form goes to another URL, and takes along the one that was asked for."""

@@ -40,6 +40,12 @@ def sample(first, second=None):
         ("Ei ole. <a href=apu/>Apu</a>", None, "Ei ole. <a href=apu/>Apu</a>", True),
         (f"Ei. <a href=/k?r=/{NAME}>K</a>", None, "Ei. <a href=/k?r=/vanha/sivu-7>K</a>", True),
         ("Ei ole. <a href=/a>A</a>", "Ei ole. <a href=/b>B</a>", "Ei ole. <a href=/c>C</a>", True),
+        ("Kuva <img src=/0/iso.jpg>", None, "Kuva <img src=/7/iso.jpg>", False),
+        ("Ei ole. <a href=../apu>Apu</a>", None, "Ei ole. <a href=../apu>Apu</a>", True),
+        ("Ei ole. <a href=/vanha/>Vanhat</a>", None, "Ei ole. <a href=/vanha/>Vanhat</a>", True),
+        ("Kuva <a href=/k>Ei ole</a>", None, "Kuva <a href=/k>Kuusi rannalla illalla</a>", False),
+        ("Kuva<footer></footer>", None, "Kuva<footer>Kuusi rannalla illalla</footer>", False),
+        ("Ei ole.<footer>maanantai</footer>", None, "Ei ole.<footer>tiistai</footer>", True),
         ("Kuva", None, "Kuva <svg><path d=M1></svg>", False),
         ("Kuva <img src='data:image/png,a'>", None, "Kuva <img src='data:image/png,b'>", False),
         ("Ei. <svg><path d=M1></svg>", "Ei. <svg><path d=M2></svg>", "Ei. <svg><path d=M3></svg>", True),
@@ -51,6 +57,12 @@ def sample(first, second=None):
 )
 def test_a_page_may_differ_only_where_the_sample_was_seen_to_vary(first, second, body, is_same):
     assert is_like(page("/vanha/sivu-7", body), sample(first, second)) == is_same
+
+
+def test_a_folder_with_a_picture_in_it_is_real_although_all_have_its_markup():
+    body = "Kuva <img src=iso.jpg>"
+    made_up = page(f"/kuva/{NAME}/", body)
+    assert not is_like(page("/kuva/7/", body), sample_of(made_up, made_up, NAME))
 
 
 def test_a_random_page_and_a_page_for_each_name_are_no_sample():
