@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from operator import itemgetter
 from typing import NamedTuple
 
 # Stands for <br> among a block's runs. The HTML parser lets no NUL through.
@@ -21,7 +22,6 @@ USED_ATTRIBUTES = frozenset(
     """id role itemprop itemtype data-testid aria-label aria-hidden start reversed value colspan rowspan
     data-lang data-language""".split()
 )
-_NAMING_ATTRIBUTES = ("role", "itemprop", "id", "data-testid", "aria-label")
 # Control characters (terminal escapes among them), soft hyphens and stray byte-order marks.
 _UNPRINTABLE = re.compile("[\x01-\x08\x0b-\x1f\x7f-\x9f\xad\ufeff]")
 # With a plain class at its start, a search skips ahead much faster.
@@ -43,7 +43,7 @@ class Style(NamedTuple):
 
 PLAIN = Style()
 Run = tuple[str, Style]
-_FEW_WORDS_CHARS = 40
+_TEXT_OF_RUN = itemgetter(0)
 
 
 @dataclass(slots=True)
@@ -108,20 +108,19 @@ class Layout:
 
 
 def _full_name(box: Box) -> str:
-    own = box.attributes
-    parts = [own[key] for key in _NAMING_ATTRIBUTES if key in own]
-    parts += "ariahidden" if own.get("aria-hidden") == "true" else None, box.classes
-    return " ".join(filter(None, parts))
+    given = box.attributes.get
+    hidden = "ariahidden" if given("aria-hidden") == "true" else None
+    names = given("role"), given("itemprop"), given("id"), given("data-testid"), given("aria-label")
+    return " ".join(filter(None, (*names, hidden, box.classes)))
 
 
 def join_runs(runs: list[Run]) -> str:
     """The text as a browser spaces it, with a newline for each <br>."""
-    text = runs[0][0] if len(runs) == 1 else "".join([run[0] for run in runs])
-    if len(text) > _FEW_WORDS_CHARS:
-        text = text.strip().replace("\n", " ")
-        # No blank is printable but the space.
-        if "  " not in text and text.isprintable():
-            return text
+    text = runs[0][0] if len(runs) == 1 else "".join(map(_TEXT_OF_RUN, runs))
+    text = text.strip().replace("\n", " ")
+    # No blank is printable but the space.
+    if "  " not in text and text.isprintable():
+        return text
     text = " ".join(text.split())
     if LINE_BREAK in text:
         return "\n".join(filter(None, map(str.strip, text.split(LINE_BREAK))))
