@@ -172,16 +172,20 @@ def _scant_page(layout: Layout, chosen: list[bool], *, least: int) -> Iterable[i
 
 def _writing(layout: Layout, chosen: list[bool], *, is_article: bool) -> Iterator[int]:
     """The lists, tables, figures and headings that stand in the same box as chosen paragraphs."""
-    blocks, hosts = layout.blocks, _Hosts(layout)
+    boxes, blocks, hosts = layout.boxes, layout.blocks, _Hosts(layout)
     picks: dict[int, list[int]] = defaultdict(list)
-    for index, block in compress(enumerate(blocks), chosen):
-        box = layout.boxes[block.box]
-        picks[hosts[box.parent if box.tag in _INNER_TAGS else block.box]].append(index)
+    for index in compress(count(), chosen):
+        box = boxes[number := blocks[index].box]
+        picks[hosts[box.parent if box.tag in _INNER_TAGS else number]].append(index)
     for host, own in picks.items():
         box = layout.boxes[host]
         if all(chosen[box.start : box.end]) or (kept := _size(layout, own)) <= _MIN_TEXT_CHARS:
             continue
-        others = [index for index in _unchosen(box, chosen) if hosts[blocks[index].box] == host]
+        others = [
+            index
+            for index in _unchosen(box.start, chosen[box.start : box.end])
+            if hosts[blocks[index].box] == host
+        ]
         if is_article:
             amid, sections = _parts_of_article(layout, host, range(own[0], own[-1]), others)
             if sum(blocks[index].link_chars for index in amid) < _MAX_PART_SHARE * kept:
@@ -218,8 +222,8 @@ def _size(layout: Layout, indices: list[int]) -> int:
     return sum([len(layout.blocks[index].text) for index in indices])
 
 
-def _unchosen(box: Box, chosen: list[bool]) -> Iterator[int]:
-    return compress(count(box.start), map(not_, chosen[box.start : box.end]))
+def _unchosen(start: int, marks: list[bool]) -> Iterator[int]:
+    return compress(count(start), map(not_, marks))
 
 
 class _Hosts(dict[int, int]):
@@ -266,12 +270,12 @@ def _series(settings: list[int], layout: Layout, chosen: list[bool], *, is_artic
             if len(block.text) > _MAX_LINE_CHARS or layout.boxes[block.box].tag == "td":
                 break
             end += 1
-    if all(marks := chosen[start:end]):
-        return ()
-    kinds = settings[start:end]
-    members, kept = Counter(kinds), Counter(compress(kinds, marks))
-    series = {kind for kind, size in kept.items() if size >= max(_MIN_SERIES, _SERIES_SHARE * members[kind])}
-    alike = compress(count(start), map(series.__contains__, kinds))
+    marks = chosen[start:end]
+    kept = Counter(compress(settings[start:end], marks))
+    others = [index for index in _unchosen(start, marks) if kept.get(settings[index], 0) >= _MIN_SERIES]
+    lacking = Counter([settings[index] for index in others])
+    series = {kind for kind, size in lacking.items() if kept[kind] >= _SERIES_SHARE * (kept[kind] + size)}
+    alike = (index for index in others if settings[index] in series)
     # The cells of a page's frame are all set alike.
     text = range(chosen.index(True), len(chosen) - chosen[::-1].index(True))
     return (at for at in alike if at in text or layout.boxes[layout.blocks[at].box].tag != "td")

@@ -22,16 +22,20 @@ TITLE_PAGE_CLASSES = frozenset({"titlepage", "refnamediv"})
 MARKING_CLASSES = TITLE_PAGE_CLASSES.union(DOCUMENT_CLASSES)
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _DIGITS = b"0123456789"
+_ONLY_LETTERS = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256))
 _MAX_NAME_CHARS = 160
 
 
 @lru_cache(maxsize=4096)
 def has_word(name: str, words: frozenset[str]) -> bool:
     """`postBody` has `post`, `body` and `post body`."""
-    rest = name[:_MAX_NAME_CHARS].encode(errors="replace").translate(None, _DIGITS).decode()
+    encoded = name[:_MAX_NAME_CHARS].encode(errors="replace")
     # One look at the whole name turns away nearly all.
-    if _single_words(words).isdisjoint(map(str.lower, _NAME_WORD.findall(rest))):
+    letters = encoded.translate(_ONLY_LETTERS, _DIGITS).decode()
+    own = letters.split() if letters.islower() else map(str.lower, _NAME_WORD.findall(letters))
+    if _single_words(words).isdisjoint(own):
         return False
+    rest = encoded.translate(None, _DIGITS).decode()
     return not all(map(words.isdisjoint, map(_words_of, rest.split())))
 
 

@@ -84,17 +84,16 @@ class Boilerplate(dict[int, bool]):
         return [0, *accumulate([size if size > 0 else 0 for size in beyond_label])]
 
     def __missing__(self, index: int) -> bool:
-        path = []
+        boxes, names, path = self._layout.boxes, self._layout.names, []
         while index not in self:
             path.append(index)
-            index = self._layout.boxes[index].parent
+            index = boxes[index].parent
         is_inside = self[index]
         for index in reversed(path):
-            self[index] = is_inside = is_inside or self._opens(index)
+            self[index] = is_inside = is_inside or self._opens(boxes[index], names[index])
         return is_inside
 
-    def _opens(self, index: int) -> bool:
-        box, name = self._layout.boxes[index], self._layout.names[index]
+    def _opens(self, box: Box, name: str) -> bool:
         is_marked = _is_boilerplate(box, self._layout.boxes[box.parent])
         is_named = f"<{box.tag}" in self._names or (name and has_word(name, self._names))
         if not is_marked and (not is_named or _is_named_by_topic(box)):

@@ -220,7 +220,11 @@ class _Walk:
                         if kind is _BOX and attributes["role"] in _MENU_ROLES:
                             kind = _ODD_BOX
                     may_be_hidden = "hidden" in attributes or "style" in attributes
-                    if may_be_hidden and self._stays_hidden(node, attributes, names):
+                    if (
+                        may_be_hidden
+                        and is_hidden(attributes)
+                        and self._stays_hidden(node, attributes, names)
+                    ):
                         node = node.next
                         continue
             child = node.first_child
@@ -277,7 +281,7 @@ class _Walk:
         return _CDATA_END.sub("", text) or " "
 
     def _stays_hidden(self, node: LexborNode, attributes: Attributes, names: str | None) -> bool:
-        if not is_hidden(attributes) or self._segments.take(attributes.get("id")):
+        if self._segments.take(attributes.get("id")):
             return False
         if node.tag in _BOXES:
             if node.mem_id == self._revealed or is_folded_panel(attributes, names):

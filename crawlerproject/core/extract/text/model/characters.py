@@ -81,7 +81,7 @@ def grams_of(strings: Sequence[str]) -> Grams:
     spans = as_indices(list(map(len, strings))) + len(_GAP)
     slots = _hashes(codes, 4, GRAM_BITS)
     slots[-1] = 0  # the last string may be empty, and needs a run too
-    return Grams(slots, spans.cumsum() - spans)
+    return Grams(slots, np.add.accumulate(spans) - spans)
 
 
 class Characters:
@@ -89,25 +89,27 @@ class Characters:
 
     def __init__(self, texts: list[str]) -> None:
         self.lengths = as_indices(list(map(len, texts)))
-        self._ends = self.lengths.cumsum()
+        self._ends = np.add.accumulate(self.lengths)
+        self._starts = self._ends - self.lengths
         self._codes = _code_points("".join([*texts, "  "]))
-        self._kinds = _KINDS.take(self._codes, mode="clip")
-        kinds = self._kinds[:-2]
+        self._kinds = kinds = _KINDS.take(self._codes, mode="clip")
         owners = np.arange(0, KINDS * len(texts), KINDS).repeat(self.lengths)
         # A row for each kind of character, and a column for each block.
-        owners += kinds
+        owners += kinds[:-2]
         self.counts = np.bincount(owners, minlength=KINDS * len(texts)).reshape(-1, KINDS).T
         last = kinds[self._ends - 1]
         # Three dots end a teaser as the ellipsis does.
         last[(last == _STOP) & (kinds.take(self._ends - 2, mode="clip") == _STOP)] = _SEPARATOR
         self.endings = last == _ENDINGS
-        self.beginnings = kinds[self._ends - self.lengths] == _BEGINNINGS
+        self.beginnings = kinds[self._starts] == _BEGINNINGS
 
     def outer_lines(self) -> list[Indices]:
         """The lengths of each block's first and last line, where a comment has its writer's name."""
         (breaks,) = (self._kinds == _NEWLINE).nonzero()
-        breaks, starts = np.concatenate([[-1], breaks, self._ends[-1:]]), self._ends - self.lengths
-        first = breaks[breaks.searchsorted(starts)] - starts
+        if not len(breaks):
+            return [self.lengths, self.lengths]
+        breaks = np.concatenate([[-1], breaks, self._ends[-1:]])
+        first = breaks[breaks.searchsorted(self._starts)] - self._starts
         last = self._ends - breaks[breaks.searchsorted(self._ends) - 1] - 1
         return [np.minimum(first, self.lengths), np.minimum(last, self.lengths)]
 
@@ -128,11 +130,10 @@ class Characters:
         hashes = _hashes(
             np.concatenate([self._codes, _code_points(f"{first}{second}  ")]) | 0x20, 3, _TOPIC_BITS
         )
-        topics, starts = hashes[len(self._codes) :], self._ends - self.lengths
+        topics = hashes[len(self._codes) :]
         known = np.zeros(1 << _TOPIC_BITS, np.uint8)
         known[topics[len(first) :][:-2]] = 2
         known[topics[: len(first)][:-2]] |= 1
-        hits = known.take(hashes[: len(self._codes) - 2])
-        return np.add.reduceat(hits & 1, starts, dtype=np.intp), np.add.reduceat(
-            hits >> 1, starts, dtype=np.intp
-        )
+        hits = known.take(hashes[: len(self._codes) - 2]).astype(np.intp)
+        in_first = np.add.reduceat(hits & 1, self._starts)
+        return in_first, (np.add.reduceat(hits, self._starts) - in_first) // 2

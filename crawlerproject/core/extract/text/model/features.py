@@ -88,7 +88,7 @@ def describe(layout: Layout, declared: Declared, series: list[Series]) -> Featur
     )
     members, starts, ends = outline.contexts(looks, headline)
     weights = np.sqrt(size) / 8
-    totals = running_sums(np.array([size > 0, size, size * linked, prose, weights]).T.take(members, 0))
+    totals = running_sums(np.array([size > 0, size, size * linked, prose]).T.take(members, 0))
     around = totals.take(ends, 0) - totals.take(starts, 0)
     in_boxes = totals.take(outline.end, 0) - totals.take(outline.start, 0)
 
@@ -118,7 +118,7 @@ def describe(layout: Layout, declared: Declared, series: list[Series]) -> Featur
         _seen_from([headline, lead, densest], outline, totals, in_boxes),
         *_of_markup(blocks),
         _of_records(series, len(blocks)),
-        around[:, :, :4].transpose(0, 2, 1),
+        around.transpose(0, 2, 1),
     ]
     facts = [declared.date is not None, *(bool(kind.search(declared.types)) for kind in _DECLARED_TYPES)]
     all_prose = in_boxes[0, 3] + 1
@@ -142,6 +142,9 @@ def describe(layout: Layout, declared: Declared, series: list[Series]) -> Featur
     np.log(logarithms, out=logarithms)
 
     names, box_names, labels = _names(outline.of_filled(layout.names), blocks)
+    # The network reads these a block at a time.
+    starts, ends = starts.T.copy(), ends.T.copy()
+    masses = running_sums(weights[members, None])[:, 0]
     return Features(
         numbers=numbers.reshape(-1, len(blocks)).T,
         lengths=characters.lengths,
@@ -151,9 +154,9 @@ def describe(layout: Layout, declared: Declared, series: list[Series]) -> Featur
         opened=outline.opened,
         closed=outline.closed,
         weights=weights.astype(np.float32)[:, None],
-        starts=starts.T,
-        ends=ends.T,
-        shares=(1 / (around[:, :, 4].T + 0.1)).astype(np.float32, order="C")[:, :, None],
+        starts=starts,
+        ends=ends,
+        shares=(1 / (masses[ends] - masses[starts] + 0.1)).astype(np.float32)[:, :, None],
         box_numbers=_of_boxes(outline, in_boxes, looks, headline),
         box_tags=tags,
         box_names=box_names,
@@ -166,7 +169,9 @@ def describe(layout: Layout, declared: Declared, series: list[Series]) -> Featur
 def _seen_from(anchors: list[int], outline: Outline, totals: Floats, in_boxes: Floats) -> Floats:
     """How far each block is from each of these: in blocks, in links, in prose, in boxes and in the tree."""
     size = len(outline.places)
-    positions = np.array([outline.places, -outline.places, *totals[:size, 2:4].T, outline.boxes_before])
+    positions = np.array(
+        [outline.places, -outline.places, totals[:size, 2], totals[:size, 3], outline.boxes_before]
+    )
     steps = positions - positions.T.take(anchors, 0)[:, :, None]
     rows = np.empty((len(anchors), 9, size), np.float32)
     rows[:, :2], rows[:, 2:5] = np.maximum(steps[:, :2], 0), abs(steps[:, 2:])

@@ -47,7 +47,10 @@ def log_odds(weights: Mapping[str, Array], page: Features, do: Operations) -> Ar
     for turn in range(ROUNDS):
         said = do.product(state, weights[f"say {turn}"]) * page.weights
         said = do.running_sums(do.rows(said, page.members))
-        heard = do.rows(said, page.ends) - do.rows(said, page.starts)
-        heard = do.product((heard * page.shares).reshape(len(state), -1), weights[f"hear {turn}"])
-        state = state + do.activate(layer(f"keep {turn}", state) + heard)
+        heard = do.rows(said, page.ends)
+        heard -= do.rows(said, page.starts)
+        heard *= page.shares
+        change = layer(f"keep {turn}", state)
+        change += do.product(heard.reshape(len(state), -1), weights[f"hear {turn}"])
+        state = state + do.activate(change)
     return layer("verdict", state)

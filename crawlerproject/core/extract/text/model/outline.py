@@ -32,7 +32,7 @@ class Outline:
         is_filled = end > start
         # For each box, and for the end, how many filled ones come before.
         number = np.zeros(len(boxes) + 1, np.intp)
-        is_filled.cumsum(out=number[1:])
+        np.add.accumulate(is_filled.astype(np.intp), out=number[1:])
         self._is_filled = is_filled.tobytes()
         self.boxes = self.of_filled(boxes)
         self.start, self.end = start[is_filled], end[is_filled]
@@ -72,7 +72,7 @@ class Outline:
         order = groups.argsort(kind="stable")
         ordered = groups[order]
         # Sorted keys are found much faster.
-        firsts, lasts = np.empty((2, 2 * size), np.intp)
+        firsts, lasts = np.empty_like(order), np.empty_like(order)
         firsts[order], lasts[order] = ordered.searchsorted(ordered), ordered.searchsorted(ordered, "right")
         starts = [
             self.start[levels],
