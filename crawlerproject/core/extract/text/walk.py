@@ -54,10 +54,10 @@ _CDATA_END = re.compile(r"(?://\s?|/\*\s?|-->)?\]\]>(?:\s?\*/)?")
 
 # A formula's second form, and the numbers beside code.
 _REPEAT_CLASSES = LINE_NUMBER_CLASSES - {"ln"} | {"katex-html", "MathJax_Preview", "MJX_Assistive_MathML"}
-# Links inside headings and notes that only work as buttons.
+# What only works as a button, in headings, in notes and on code.
 _CONTROL_CLASSES = frozenset(
     """headerlink hash-link header-anchor anchor-link mw-editsection mw-cite-backlink mw-jump-link
-    footnote-backref footnote-back reversefootnote viewcode-link""".split()
+    footnote-backref footnote-back reversefootnote viewcode-link copybutton""".split()
 )
 # A site's menus, as WordPress and Bootstrap name them. A plain "menu" may be a restaurant's.
 _MENU_CLASSES = frozenset(
