@@ -40,6 +40,15 @@ def test_a_first_post_that_is_set_apart_is_signed_as_its_replies_are(count):
     assert not comments and all(text in main for text in STORY + SAID[:count])
 
 
+def test_the_head_of_a_post_is_no_remark_on_it():
+    post = (
+        "<div class=post><div class=rank>*</div><div class=comment-head><div><a href=/u>{name}</a> "
+        "1,052 replies, 46 threads, Senior Member</div><div class=ne>{date} 18:24</div></div><p>{text}</div>"
+    )
+    main, comments = split(records(post, SAID).replace("comment-head", "head", 1), Genre.THREAD, SAID)
+    assert main == " ".join(SAID) and not comments
+
+
 def test_comments_under_a_brief():
     body = f"<div class=metin>{paragraphs(STORY[:2])}</div><div>{records(SIGNED, SAID)}</div>"
     main, comments = split(body, Genre.ARTICLE, STORY + SAID)

@@ -313,12 +313,17 @@ def _lone_comments(layout: Layout, first: int, known: list[range]) -> list[range
 
 
 def _remarks_on_posts(layout: Layout, posts: list[range], chosen: list[bool]) -> list[range]:
-    """The comments under a question or an answer: what a post leaves out in the boxes that it calls so."""
+    """The comments under a question or an answer: what a post leaves out in the boxes that it calls so.
+
+    Above a post's text, such a box is its own head, with its writer and its date.
+    """
     post_of, inside = {index: post for post in posts for index in post}, set[int]()
     for box in _named_boxes(layout, posts[0].start):
         post = post_of.get(box.start)
-        is_inner = post and post.start < box.start and box.end <= post.stop and box.start not in inside
-        if is_inner and not any(chosen[box.start : box.end]):
+        if not post or box.start == post.start or box.end > post.stop or box.start in inside:
+            continue
+        is_head = any(chosen[box.end : post.stop]) and not any(chosen[post.start : box.start])
+        if not (is_head or any(chosen[box.start : box.end])):
             inside.update(range(box.start, box.end))
     left_out = sorted(inside)
     runs = ([index for _, index in run] for _, run in groupby(enumerate(left_out), lambda at: at[1] - at[0]))
