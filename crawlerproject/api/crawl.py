@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncIterator, Generator, Iterator
 from contextlib import closing
 from typing import Any, Self, Unpack
+from weakref import WeakSet
 
 from crawlerproject.api.option_types import CrawlOptions
 from crawlerproject.api.page import Page
@@ -13,20 +14,27 @@ from crawlerproject.core.exports.text_feed import POLL_SECONDS
 from crawlerproject.core.options import gather_options
 from crawlerproject.errors import UsageError
 
+# The options through which a crawl gets its URLs.
+_SOURCES = ("url", "seeds", "root", "wait", "out", "redis")
+
 
 class Crawl:
     """Loop over it with `for` or `async for`. The crawl starts with the loop, and stops when that is left."""
 
     def __init__(self, options: dict[str, Any]) -> None:
         self._options = options
-        self._stepped: Generator[Page, None, None] | None = None
+        self._stepped: Iterator[Page] | None = None
+        # Held weakly, so that a loop's generator is closed when the loop is left, even if this object lives on.
+        self._loops: WeakSet[Generator[Page, None, None]] = WeakSet()
 
     def __iter__(self) -> Iterator[Page]:
-        # A loop's own generator is closed when the loop is left, even if this object lives on.
-        return self._stepped or _pages(self._options)
+        if self._stepped is not None:
+            return self._stepped
+        self._loops.add(loop := _pages(self._options))
+        return loop
 
     def __next__(self) -> Page:
-        self._stepped = self._stepped or _pages(self._options)
+        self._stepped = iter(self)
         return next(self._stepped)
 
     async def __aiter__(self) -> AsyncIterator[Page]:
@@ -40,9 +48,9 @@ class Crawl:
             await asyncio.to_thread(process.close)
 
     def close(self) -> None:
-        """Stop a crawl that was started with `next`."""
-        if self._stepped is not None:
-            self._stepped.close()
+        """Stop a crawl that something still holds: `next`, a stored iterator, or a notebook's traceback."""
+        for loop in list(self._loops):
+            loop.close()
 
     def __enter__(self) -> Self:
         return self
@@ -62,6 +70,8 @@ def crawl(url: str | list[str] | None = None, *more_urls: str, **options: Unpack
     given = gather_options(typed, {})
     if "content" not in given.get("outputs", ["content"]):
         raise UsageError("outputs: the pages come from `content`, so it must be among them")
+    if not any(map(given.get, _SOURCES)):
+        raise UsageError("nothing to crawl: give a start URL, or the `out` folder of a crawl to resume")
     if not given.get("out"):
         typed = {"outputs": "content"} | typed | {"out": None}
     return Crawl(typed | {"out": given.get("out")})

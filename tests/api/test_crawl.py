@@ -74,6 +74,14 @@ def test_leaving_the_loop_stops_a_crawl_that_can_be_resumed(serve, tmp_path, scr
     assert sorted(one.title for one in pages) == sorted(f"Page {n}" for n in range(40))
 
 
+def test_leaving_a_with_block_stops_a_loop_that_is_still_held(serve, scratch):
+    with crawlerproject.crawl(chain(serve, 1000, wait=0.05).url("/0")) as pages:
+        titles = (one.title for one in pages)
+        assert next(titles).startswith("Page ")
+    assert os.listdir(scratch) == []
+    wait_until(lambda: not processes_with(scratch))
+
+
 def test_a_page_that_is_committed_again_with_the_same_text_comes_once(serve, tmp_path):
     list(crawlerproject.crawl(chain(serve, 2).url("/0"), out=tmp_path / "out", outputs="content"))
     feed = TextFeed(folder := Folder(tmp_path / "out"), 0)
@@ -95,6 +103,8 @@ def test_a_script_with_no_main_guard_that_is_killed_leaves_nothing(serve, scratc
 def test_errors_name_their_cause(serve):
     with pytest.raises(crawlerproject.UsageError, match="did you mean max_pages"):
         crawlerproject.crawl("example.com", max_page=1)
+    with pytest.raises(crawlerproject.UsageError, match="nothing to crawl"):
+        crawlerproject.crawl([])
     with pytest.raises(crawlerproject.CrawlError, match="404"):
         list(crawlerproject.crawl(serve({"/": Reply(status=404)}).url()))
 
