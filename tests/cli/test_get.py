@@ -72,6 +72,7 @@ def test_a_script_that_names_an_empty_container_calls_for_the_crawl(serve, code,
     [
         (f"document.body.insertAdjacentHTML('beforeend', '<p>{prose(20)}')", False),
         ("const p = document.createElement('p'); p.append('灯台守は毎晩塔に登り、芯を整えた。')", False),
+        (f"document.body.appendChild(card('{' '.join(map(prose, range(20, 60)))}'))", False),
         ("fetch(next).then(r => r.text()).then(show)", False),
         ("const x = new XMLHttpRequest(); x.open('GET', more); x.onload = show", False),
         ("year.textContent = new Date().getFullYear()", True),

@@ -13,7 +13,8 @@ _REQUESTS_DATA = re.compile(
     rb"""|(?<=\baxios\()|(?<=\baxios\.get\()|(?<=\.load\()["'`]|(?<=\.open\()\s*+["'`](?i:get|post)\b)"""
 )
 # A string, or the text of some markup, that opens with five words or with eight characters of another script.
-_SENTENCE = re.compile(
+# It is taken to its end, as its size counts. `sentences_in` gives only openings, and short labels too.
+_PASSAGE = re.compile(
     rb"""["'`>](?<!\w')((?:(?:[^\s"`<>=;(){}|&]{1,40}+ ){5}|[\x80-\xff]{24}|(?:\\u\w{4}){8})[^"`<>\n={}]*+)"""
 )
 # A string that is put into the page, and is longer than a button's label.
@@ -25,7 +26,7 @@ _WORD = re.compile(r"\w+")
 # Any library has a few sentences, for its errors, and so have a page's settings.
 _LEAST_TEXT_SHARE = 0.15
 _LEAST_DATA_BYTES = 200
-_MOST_SENTENCES = 300  # each takes a search of the page
+_MOST_PASSAGES = 300  # each takes a search of the page
 
 
 def adds_content(code: bytes, shown: str) -> bool:
@@ -46,14 +47,14 @@ def inline_adds_content(code: bytes, shown: str) -> bool:
 
 
 def _unshown_bytes(code: bytes, shown: str) -> int:
-    """The size of the sentences that the page lacks, or 0 if they are a small part of the script."""
-    sentences: list[bytes] = _SENTENCE.findall(code)
+    """The size of the passages that the page lacks, or 0 if they are a small part of the script."""
+    passages: list[bytes] = _PASSAGE.findall(code)
     least = _LEAST_TEXT_SHARE * len(code)
-    if sum(map(len, sentences)) <= least:
+    if sum(map(len, passages)) <= least:
         return 0
     text = _words(shown)
     size = sum(
-        len(one) for one in sentences[:_MOST_SENTENCES] if _words(one.decode(errors="ignore")) not in text
+        len(one) for one in passages[:_MOST_PASSAGES] if _words(one.decode(errors="ignore")) not in text
     )
     return size if size > least else 0
 
