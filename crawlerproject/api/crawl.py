@@ -24,7 +24,7 @@ class Crawl:
     def __init__(self, options: dict[str, Any]) -> None:
         self._options = options
         self._stepped: Iterator[Page] | None = None
-        # Held weakly, so that a loop's generator is closed when the loop is left, even if this object lives on.
+        # Held weakly, so that leaving a loop closes its generator even if this object lives on.
         self._loops: WeakSet[Generator[Page, None, None]] = WeakSet()
 
     def __iter__(self) -> Iterator[Page]:

@@ -242,6 +242,6 @@ def test_an_article_in_a_cell_loses_the_ticker_dated_links_and_notice(mode, head
 
 
 def test_the_button_that_a_script_sets_on_code_is_no_text(mode):
-    code = "<div class=highlight><span class=copybutton>&gt;&gt;&gt;</span><pre>&gt;&gt;&gt; 1 + 1\n2</pre></div>"
+    code = "<div class=highlight><span class=copybutton>>>></span><pre>>>> 1 + 1\n2</pre></div>"
     html = f"<div class=body role=main><h1>Sums</h1><p>Add them.</p>{code}</div>"
     check(site(html), mode, ["Add them.\n>>> 1 + 1\n2"], [])
