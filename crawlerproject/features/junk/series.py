@@ -23,10 +23,11 @@ _CYCLES = (_CYCLE_DAYS, 12 * _CYCLE_YEARS)
 _NUMBER = re.compile(r"%[0-9A-Fa-f]{2}|((?:(?<![^\W_])-)?\d+)")
 # Digits that are no part of a word or an id.
 _FREE_NUMBER = re.compile(r"%[0-9A-Fa-f]{2}|(\d+)(?![A-SU-Za-z\d])|[A-Za-z\d]+")
-_YEAR = re.compile(r"1[6-9]\d\d|2\d\d\d")
+_YEAR = re.compile(r"1[3-9]\d\d|2\d\d\d")  # the Persian and the Thai era too
 _PACKED_DATE = re.compile(rf"(?P<y>{_YEAR.pattern})(?P<m>0[1-9]|1[0-2])(?P<d>[0-3]\d)?")
 # What parts a date's numbers: a separator, a sign such as 年, or both.
 _SIGN = re.compile(r"(?=.)(?:(?:%[89A-F][0-9A-F]){3})?(?:[-/._]|%2F)?")
+_IN_EITHER_ORDER = ("/", "%2F", "-")
 _MONTH_PARAMETER = re.compile(r"(?:(?:[?&;_.\[-]|%5B)[mM]|[a-z]M)[^=&;/?]*=$")  # also as in cal_m or calMonth
 _TOKEN = re.compile(r"(?:%[0-9A-Fa-f]{2}|[^\W_])+")
 # The digits that follow this in a hexadecimal id are no number.
@@ -184,6 +185,8 @@ def _readings(url: str, year: Span, beside: list[Span]) -> Iterator[dict[str, Sp
     small = list(takewhile(lambda span: span[1] - span[0] <= 2, beside[:2]))
     gaps = [url[min(a, b)[1] : max(a, b)[0]] for a, b in zip([year, *small], small, strict=False)]
     is_tight = [bool(_SIGN.fullmatch(gap)) for gap in gaps]
+    if len(small) == 2 and all(is_tight) and small[0] < year and gaps[0] in _IN_EITHER_ORDER:
+        return  # 1/8/2026 is in January or in August, and a wrong guess would cut the series too early
     # In /room/3?month=5&year=2027, the 3 is no day.
     if len(small) == 2 and is_tight[0] == is_tight[1] and "?" not in gaps[1]:
         # Nearly every language that names parameters begins "month" with an m.
