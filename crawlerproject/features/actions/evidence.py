@@ -1,9 +1,12 @@
 """What shows that a request has changed something on a site."""
 
 import re
+import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from crawlerproject.core.model.exchange import Exchange
+from crawlerproject.core.model.links import Link
 from crawlerproject.core.model.reasons import Reason, code_of
 from crawlerproject.core.urls.normal import split_url
 from crawlerproject.features.actions.shapes import ANY, LinkShapes, Shape, take_apart
@@ -11,6 +14,7 @@ from crawlerproject.features.actions.shapes import ANY, LinkShapes, Shape, take_
 # A page's links: each URL with its text.
 PageLinks = Mapping[str, str]
 _LEAST_VIEWS = _LEAST_NAMED_PAGES = 3
+_RECEIPT, _LONGEST_RECEIPT = "receipt:", 200  # bytes
 PERMANENT = (301, 308)
 _WORD = re.compile(r"[^\W\d_]+")
 
@@ -19,7 +23,11 @@ class Tried(NamedTuple):
     """A URL that went alone. The order of the fields is stored."""
 
     url: str
-    target: str | None  # where it redirects
+    target: str | None  # where it redirects, or its `receipt`
+
+    @property
+    def is_redirect(self) -> bool:
+        return self.target is not None and not self.target.startswith(_RECEIPT)
 
 
 def may_have_run(status: int | None, reason: str) -> bool:
@@ -29,9 +37,16 @@ def may_have_run(status: int | None, reason: str) -> bool:
     return status >= 500 and status != 503
 
 
+def receipt(response: Exchange, links: Collection[Link]) -> str | None:
+    """A name for a response such as "OK" or a blank one. It is no page if another URL gets it too."""
+    is_bare = response.status == 200 and response.content.size <= _LONGEST_RECEIPT and not links
+    is_empty_list = is_bare and response.content.read().strip() in (b"[]", b"{}")
+    return f"{_RECEIPT}{zlib.crc32(response.content.read()):x}" if is_bare and not is_empty_list else None
+
+
 def is_like_pages(url: str, shape: Shape, tried: Iterable[Tried]) -> bool:
     """Whether other URLs of its shape were pages. Where they differ in a word, that may be a verb."""
-    pages = siblings_of(url, shape, (one.url for one in tried if one.target is None))
+    pages = siblings_of(url, shape, (one.url for one in tried if not one.is_redirect))
     is_named = any(
         value == ANY and len({take_apart(one).values[at] for one in (url, *pages)}) > 1
         for at, value in enumerate(shape.values)

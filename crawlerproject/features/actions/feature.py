@@ -65,13 +65,13 @@ class ActionGuard(Feature):
         """Those that a shape's hold has skipped are listed with the junk rules."""
         counts, lines = reason_counts(workspace.db, [Reason.ACTION]), []
         named = {action_that_went(one.reason) for one in counts}
-        if alone := [
+        if unnamed := [
             url for url in workspace.frontier.state.read_list(_went_list(workspace)) if url not in named
         ]:
-            examples = " ".join(url[:120] for url in alone[:_MOST_NAMED])
+            examples = " ".join(url[:120] for url in unnamed[:_MOST_NAMED])
             lines.append(
-                f"Answered as an action does, and may have changed the site: {counted(len(alone), 'URL')} "
-                f"with no others of its shape, such as {examples}"
+                f"Answered as an action does, and may have changed the site: {counted(len(unnamed), 'URL')}, "
+                f"such as {examples}"
             )
         if skipped := [one for one in counts if not action_that_went(one.reason)]:
             lines += _describe_skipped(skipped)
@@ -144,8 +144,14 @@ class ActionGuard(Feature):
         has_no_page = response.status in _NO_CONTENT or (
             not has_moved and await self._leads_back(trial, target, attempt)
         )
+        pages = [*filter(None, (trial.page_url, target))]
+        if target is None and (target := evidence.receipt(response, links)):
+            has_no_page = any(
+                one.target == target and trial.shapes.wide.covers(one.url)
+                for one in tried
+                if one.url != entry.url
+            )
         if has_no_page:
-            pages = filter(None, (trial.page_url, target))
             shape = evidence.shape_to_hold(trial.url, trial.shapes, trial.links, pages, tried, target)
         is_due = trial.needs_check and response.status < 400 and shape != trial.shapes.wide
         if is_due and await self._fails_check(trial, hyperlinks(links), attempt):
@@ -159,6 +165,8 @@ class ActionGuard(Feature):
                     record["cleared"] = [*record.get("cleared", ())[-_MOST_TRIED:], cleared.values]
         if shape is not None:
             self._hold(shape, entry.url)
+            alike = [one.url for one in tried if target and one.target == target and shape.covers(one.url)]
+            self._frontier.state.extend_list(_went_list(self.crawl.workspace), alike)
         return None
 
     async def on_failure(self, attempt: Attempt, reason: str) -> Verdict:

@@ -65,6 +65,20 @@ SITES = {
 }
 
 
+@pytest.mark.parametrize("answer", ["", '{"ok": true}', "OK"])
+def test_a_switch_that_only_gives_a_receipt_is_thrown_twice_and_both_are_named(serve, crawl, answer):
+    switches, notes = ([f"/{kind}/{n}" for n in range(10)] for kind in ("vaihda", "muistio"))
+    site = serve({
+        "/": page(*switches, *notes),
+        **dict.fromkeys(switches, Reply(answer, type="text/plain")),
+        **{path: Reply(path, type="text/plain") for path in notes},
+    })  # fmt: skip
+    out = crawl(site.url(), **LOGIN)
+    thrown = [path for path in site.paths if path in switches]
+    assert len(thrown) == 2 and all(site.url(path) in out.stdout for path in thrown)
+    assert set(notes) <= set(site.paths)
+
+
 @pytest.mark.parametrize("kind", SITES)
 def test_one_row_is_deleted_and_every_other_page_is_saved(serve, crawl, kind):
     rows = Rows(*SITES[kind])
@@ -221,4 +235,4 @@ def test_a_short_list_has_one_row_changed_and_a_lone_action_is_named(serve, craw
     out = crawl(site.url(), **LOGIN)
     assert sum(path.endswith("standard") for path in site.paths) == 1
     assert {"/a/2/zeig", "/a/2/druck"} <= set(site.paths)
-    assert f"1 URL with no others of its shape, such as {site.url('/b/abbestellen')}" in out.stdout
+    assert f"1 URL, such as {site.url('/b/abbestellen')}" in out.stdout
