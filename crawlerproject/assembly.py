@@ -32,6 +32,7 @@ FEATURES = (
     "features.actions.feature:ActionGuard",
     "features.soft_404.feature:Soft404",  # before junk learns from the page
     "features.trouble.walls:Walls",
+    "features.trouble.idle_login:IdleLogin",
     "features.junk.feature:Junk",
     "crawling.outputs:SiteMap",
     "crawling.outputs:Files",
