@@ -28,6 +28,7 @@ from crawlerproject.features.rendering.evidence import (
     template_of,
 )
 from crawlerproject.features.rendering.gains import speaks_of
+from crawlerproject.features.rendering.triggers import has_trigger
 
 # A family is the pages of a host that run the same scripts. If there are more, the further ones count as one.
 _MOST_FAMILIES = 50
@@ -109,6 +110,8 @@ class RenderChoice:
         ) == Choice.WAIT:
             on_wait()
             await here.sample_ended.wait()
+        if choice == Choice.PASS_OVER and self._has_untried_trigger(entry, signs, body):
+            choice = Choice.SAMPLE
         if choice == Choice.PASS_OVER and not await is_data_idle(self.evidence(entry, signs)):
             choice = Choice.RENDER
         if choice == Choice.PASS_OVER:
@@ -123,6 +126,11 @@ class RenderChoice:
                 here.running.remove(signs)
                 here.sample_ended.set()
                 here.sample_ended.clear()
+
+    def _has_untried_trigger(self, entry: Entry, signs: ScriptSigns, body: Spool) -> bool:
+        untried = [name for name, is_tried in self.evidence(entry, signs).triggers.items() if not is_tried]
+        markup = body.read() if untried else b""
+        return any(has_trigger(markup, name) for name in untried)
 
     def _is_named(self, family: str, body: Spool, hook: str) -> bool:
         """False for an empty container of which neither the family's scripts nor the page's own speak."""

@@ -46,6 +46,7 @@ class Sample(NamedTuple):
     holds_text_back: bool = False
     scripts: Sequence[bytes] = ()  # the files that it ran
     idle_data: Sequence[tuple[Pattern, str]] = ()  # each with the name of its answer
+    triggers: Sequence[tuple[str, bool]] = ()  # those of its scripts, each with whether the page had it
 
 
 class PassedPage(NamedTuple):
@@ -83,6 +84,7 @@ class Evidence:
     audited: int = 0  # how many pages the audit drew from, if there was one since the last gain
     patterns: dict[str, list[Pattern]] = field(default_factory=dict)  # of idle data, by a template's hooks
     idle_answers: list[str] = field(default_factory=list)
+    triggers: dict[str, bool] = field(default_factory=dict)  # with whether a sample has had it
 
     def choose(
         self,
@@ -159,6 +161,8 @@ class Evidence:
             self.idle_layouts += is_for_layout and not own
             self.tried |= dict.fromkeys((*signs.layout, *signs.hooks), 1)
         self._learn_idle_data(hooks_of(template), sample)
+        for name, is_present in sample.triggers if len(self.triggers) < _MOST_TRAITS else ():
+            self.triggers[name] = is_present or self.triggers.get(name, False)
         self.rendered[template] = self.rendered.pop(template, 0) + 1
         if len(self.rendered) > _MOST_TEMPLATES:
             # A template that is forgotten is only sampled again.

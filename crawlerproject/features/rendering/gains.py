@@ -8,6 +8,7 @@ from itertools import islice
 
 from crawlerproject.core.extract.script_signs import SHORT_TEXT, sentences_in, writes_content
 from crawlerproject.core.model.page import ParsedPage
+from crawlerproject.features.rendering.triggers import leads_of_requests
 
 Words = tuple[str, ...]
 
@@ -21,9 +22,6 @@ _WORD = re.compile(r"\d+(?:[:.,]\d+)*|[^\W\d_]+")
 _CACHE_BUSTER = re.compile(r"(?<=[?&=])(?:1\d{9}(?:\d{3})?|0\.\d{8,})(?=&|$)")
 # Up to this size a script is the site's own work. Any library has code that no page uses.
 _SMALL_SCRIPT = 8 << 10
-_REQUEST = re.compile(rb"\bfetch\(|new XMLHttpRequest|\$\.(?:ajax|get|getJSON)\(|\baxios[.(]")
-_HANDLER = re.compile(rb"""(?:["'.]|\bon)(?:click|input|change|submit|focus|key(?:up|down|press))\b""")
-_HANDLER_BYTES = 300
 
 
 def shows_more(rendered: ParsedPage, served: ParsedPage, dates: Iterable[str] = ()) -> bool:
@@ -127,10 +125,7 @@ def _unshown_chars(source: bytes, shown: set[str]) -> int:
 
 def may_load_text(code: bytes) -> bool:
     """Whether a small script can load something and write it, without waiting for a click or a key."""
-    if len(code) > _SMALL_SCRIPT or not writes_content(code):
-        return False
-    starts = (found.start() for found in _REQUEST.finditer(code))
-    return any(not _HANDLER.search(code, max(0, at - _HANDLER_BYTES), at) for at in starts)
+    return len(code) <= _SMALL_SCRIPT and writes_content(code) and any(True for _ in leads_of_requests(code))
 
 
 def speaks_of(code: bytes, name: str) -> bool:

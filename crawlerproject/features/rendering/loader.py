@@ -230,10 +230,11 @@ class PageLoader:
                 self._first_data.append((request, entry, credentials))
 
     def _is_script_of_this_page(self, url: str) -> bool:
-        """Whether another script has made its URL from the page's, as for JSONP. It then holds data."""
-        page = self._page
-        is_own = pattern_of(page.entry.url, without_cache_buster(url)) is not None
-        return is_own and page.page is not None and all(link.url != url for link in page.page.links)
+        """Whether its URL is made from the page's, as for JSONP. That of /search.js is so only by chance."""
+        pattern = pattern_of(self._page.entry.url, without_cache_buster(url))
+        if pattern is None or self._page.page is None:
+            return False
+        return "?" in pattern[1] or all(link.url != url for link in self._page.page.links)
 
     def _note_data(self, request: PageRequest, entry: Entry, reply: Reply) -> None:
         body = reply.body[:MAX_COMPARED_CHARS] if reply.status == 200 else b""

@@ -16,6 +16,7 @@ from crawlerproject.features.rendering import gains, idle_data
 from crawlerproject.features.rendering.browser.messages import Snapshot
 from crawlerproject.features.rendering.choice import RenderChoice
 from crawlerproject.features.rendering.evidence import Evidence, Sample
+from crawlerproject.features.rendering.triggers import has_trigger, triggers_in
 
 if TYPE_CHECKING:
     from crawlerproject.features.rendering.renderer import Renderer, Visit
@@ -137,14 +138,21 @@ class Sampling:
             and evidence.has_room_for(served.script_signs, pattern)
         }
         own_scripts = (code[: gains.MAX_COMPARED_CHARS] for code, is_own in visit.scripts if is_own)
-        scripts = [*own_scripts, *inline_scripts(attempt.response.content.read())]
+        scripts = [*own_scripts, *inline_scripts(markup := attempt.response.content.read())]
+        triggers = {name: has_trigger(markup, name) for name in triggers_in(scripts)}
         holds_back = gains.holds_text_back(
             rendered, (visit.data[name].body for name in data - idle.keys()), scripts
-        ) or (not visit.has_asked_for_data and any(map(gains.may_load_text, scripts)))
+        ) or (not visit.has_asked_for_data and any([*triggers.values(), *map(gains.may_load_text, scripts)]))
         # A POST cannot be sent without the browser, to see whether another page would get another answer.
         holds_back |= any(visit.data[name].is_query for name in data)
         items = gains.items_of((idle[name][1] if name in idle else name for name in data), text, links)
-        return Sample(items, holds_back, [code for code, _ in visit.scripts], list(idle.values()))
+        return Sample(
+            items,
+            holds_back,
+            [code for code, _ in visit.scripts],
+            list(idle.values()),
+            list(triggers.items()),
+        )
 
 
 async def read_snapshot(

@@ -225,6 +225,21 @@ def test_rare_reviews_are_found_however_they_are_loaded(serve, crawl, way):
     assert "A fine kettle" in out.documents(site)["/p/13"]["text"]
 
 
+def test_a_page_with_a_class_that_a_large_script_looks_for_is_rendered(serve, crawl):
+    waiting = "<p class=arviot>Hetkinen</p>"
+    code = """if (document.querySelector(".arviot"))
+        fetch("/a").then(reply => reply.json()).then(text => document.body.append(text));"""
+    site = serve({
+        "/": page(*(f"/p/{n}" for n in range(30))),
+        **{f"/p/{n}": page(text=f"{n}{ARTICLE}") + "<script src=/a.js></script>" + "<div>" * 5 + "Loppu"
+           + waiting * (n == 23) for n in range(30)},
+        "/a": data(["A fine kettle"]),
+        "/a.js": script(code.ljust(10_000)),
+    })  # fmt: skip
+    out = crawl(site.url(), outputs=ALL_OUTPUTS, text="all", per_host=1)
+    assert "A fine kettle" in out.documents(site)["/p/23"]["text"]
+
+
 def test_an_id_in_a_route_names_a_page_unless_it_only_scrolls(serve, crawl, tmp_path):
     code = """(onhashchange = () => app.innerHTML = `<h2 id=7><a href="#/?id=7">Ann</a></h2>
         <a href="#/users">All</a> <a href="#/users?id=7">One</a><p>Words of ${%s}`)()"""
