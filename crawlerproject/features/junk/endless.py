@@ -12,7 +12,7 @@ from crawlerproject.core.frontier.contracts import CrawlState
 from crawlerproject.core.policy.shared_notes import Record, SharedNotes
 from crawlerproject.core.urls.normal import origin_of, split_url
 from crawlerproject.core.utils.recent import Recent
-from crawlerproject.features.junk import evidence, gaps
+from crawlerproject.features.junk import evidence, gaps, stamps
 from crawlerproject.features.junk.address import address_of
 from crawlerproject.features.junk.far_off import Prober, neighbours_of
 from crawlerproject.features.junk.looks import Look
@@ -22,7 +22,7 @@ from crawlerproject.features.junk.page import Page
 from crawlerproject.features.junk.rules import LearnedRules
 from crawlerproject.features.junk.series import Spot, Step, dates_of, numbered_step, numbers_of, step_in
 
-# Pages in a row with no new word, after which the crawl looks whether the series has an end.
+# Pages with no new word, after which the crawl looks whether the series has an end.
 _QUIET_PAGES = 12
 _LEAST_EMPTY_PAGES, _GUESS_AFTER = 20, 3
 # Links of empty steps, such as the days of a month, that must be empty in a row. Many more are needed while
@@ -130,7 +130,7 @@ class EndlessRule:
         look = self._looks.setdefault(spot.view, Look())
         if news and "is_endless" not in record:
             look.keep_early(page, neighbours.keys(), prober)
-        if not record and news.has_new_words:
+        if not record and not stamps.is_quiet(news):
             return False
         look.members.append(step)
         if "is_endless" not in record:
@@ -181,7 +181,7 @@ class EndlessRule:
             for position in found if entered_from is None else [*found, entered_from]:
                 islands = record.get("islands", [])
                 record["islands"] = gaps.with_content(islands, position, gaps.filled_gap(unit))
-            record["unit"], record["quiet"] = unit, 0 if news.has_new_words else record.get("quiet", 0) + 1
+            record["unit"], record["quiet"] = unit, record.get("quiet", 0) + stamps.is_quiet(news)
         if record["quiet"] >= _QUIET_PAGES and view not in self._probing:
             self._probing.add(view)
             try:
@@ -236,6 +236,8 @@ class EndlessRule:
             pattern = dice.choice(self._looks[spot.view].members) if spot.grain == "year" else step
             url = pattern.at(position, unit)
             there = step_in(step, url) if url and (position >= 0 or spot.position < 0) else None
+            if url and not there and spot.is_dated:
+                continue  # such as 31 April, which says nothing of where the calendar ends
             page = await prober.fetch(there.url) if there else None
             page = None if page and page.is_missing else page
             if there and page and not await self._is_empty(page, there, prober.novelty.judge(page), prober):

@@ -19,7 +19,16 @@ _MOST_IDS = 2
 
 def has_only_dates(news: News) -> bool:
     """Whether all that is new is short blocks of known words, each with a date."""
-    if news.has_new_words or news.embeds or news.link_places or not news.blocks:
+    return not news.has_new_words and _are_dates(news)
+
+
+def is_quiet(news: News) -> bool:
+    """Whether a step of a series has no new word, other than the name of a month."""
+    return not news.has_new_words or (_are_dates(news) and not any(map(without_dates, news.blocks)))
+
+
+def _are_dates(news: News) -> bool:
+    if news.embeds or news.link_places or not news.blocks:
         return False
     return all(len(block) <= _LONGEST_LABEL and _DATE.search(block) for block in news.blocks)
 

@@ -231,8 +231,8 @@ def test_a_page_with_a_class_that_a_large_script_looks_for_is_rendered(serve, cr
         fetch("/a").then(reply => reply.json()).then(text => document.body.append(text));"""
     site = serve({
         "/": page(*(f"/p/{n}" for n in range(30))),
-        **{f"/p/{n}": page(text=f"{n}{ARTICLE}") + "<script src=/a.js></script>" + "<div>" * 5 + "Loppu"
-           + waiting * (n == 23) for n in range(30)},
+        **{f"/p/{n}": page(text=f"{n}{ARTICLE}") + "<div>" * 5 + "Loppu" + waiting * (n == 23)
+           + "<script src=/a.js></script>" for n in range(30)},
         "/a": data(["A fine kettle"]),
         "/a.js": script(code.ljust(10_000)),
     })  # fmt: skip
