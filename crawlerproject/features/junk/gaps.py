@@ -1,6 +1,7 @@
 """Where a series has content, how far past that it is walked, and where it is probed beyond."""
 
 import random
+import re
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from itertools import pairwise
@@ -26,6 +27,8 @@ _STRIDE = 1 / 6
 _LONGEST_FILLED_GAP = 4000  # steps
 _LEAST_PROSE_WORDS = 25  # such a block counts as a whole, even if each word is on an empty page too
 _MOST_ISLANDS = 50
+# Such as ticks and chessmen. Punctuation comes and goes with the numbers that it parts.
+_SIGN = re.compile(r"[^\w\s.,:()'’-]")
 
 
 def unit_of(spot: Spot, neighbours: Sequence[int]) -> int:
@@ -85,10 +88,9 @@ def traits_of(page: Page, volatility: Volatility, ignored: Set[str]) -> set[obje
     traits: set[object] = set()
     labels = {page.links[url] for url in ignored} | {text for url, text in page.other_texts if url in ignored}
     for at in (at for at, block in enumerate(page.blocks) if block not in labels):
-        words = [
-            "#" if word[0].isdigit() and word != "0" else word
-            for word in words_of(volatility.steady(page, at))
-        ]
+        steady = volatility.steady(page, at)
+        words = ["#" if word[0].isdigit() and word != "0" else word for word in words_of(steady)]
+        traits.update(_SIGN.findall(steady))
         traits.update(words, (pair for pair in pairwise(words) if pair.count("#") == 1))
         if len(words) - words.count("#") >= _LEAST_PROSE_WORDS:
             traits.add(" ".join(words))

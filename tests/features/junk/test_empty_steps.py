@@ -47,6 +47,7 @@ CONTENT = {
         lambda dice: f"<script>var rain = {json.dumps(dice.sample(range(999), 24))}</script>",
         "<script>var rain = []</script>",
     ),
+    "a diagram of signs": (lambda dice: f"<pre>{''.join(dice.choices('♔♕♖♙·', k=64))}</pre>", "<pre></pre>"),
     "a reading where empty days have zero": (lambda dice: rain(dice.randrange(1, 300)), rain(0)),
     "another choice of known items": (
         lambda dice: "".join(f'<a href="/dish/{tree}">{tree}</a>' for tree in dice.sample(TREES, 5)),
