@@ -29,7 +29,7 @@ _LEAST_EMPTY_PAGES, _GUESS_AFTER = 20, 3
 # no step has been seen to show what its links hold.
 _EMPTY_DETAILS, _EMPTY_HIDDEN_DETAILS = 40, 400
 _NEAR_END = 300  # steps
-_SHORTEST_MONTH, _MOST_MONTHS = 28, 200
+_SHORTEST_MONTH, _MOST_MONTHS, _NEAR_DAYS = 28, 200, 92
 
 
 class EndlessRule:
@@ -86,7 +86,7 @@ class EndlessRule:
     def screen(self, step: Step | None, source: Spot | None) -> Match | None:
         """For a link of an empty page, which stands at `source` if it is in a series."""
         record = self._series.get(step.spot.view) if step else {}
-        if step and _month_of(step.spot) in record.get("empty_months", ()):
+        if step and _month_of(step.spot) in record.get("empty_months", ()) and _is_remote(record, step.spot):
             return Match(_rule(step.spot), "it has no end, and has shown these months empty under other days")
         if step and record.get("cuts"):
             found = _is_past_the_walk(record, step.spot) and record["cuts"].get(
@@ -297,6 +297,11 @@ def _is_past_the_walk(record: Record, spot: Spot) -> bool:
     if spot.grain == "year" and distance and empty > gaps.WALKED_PAGES_BY_YEAR:
         return True
     return bool(empty >= _LEAST_EMPTY_PAGES and distance > gaps.walked_distance(spot, unit))
+
+
+def _is_remote(record: Record, spot: Spot) -> bool:
+    """Near content, a month is fetched under each of its days, since the day may matter."""
+    return abs(spot.position - gaps.nearest_shore(record["islands"], spot.position)[0]) > _NEAR_DAYS
 
 
 def _shore_name(record: Record, spot: Spot) -> str:

@@ -25,7 +25,8 @@ _FARTHEST_DAYS, _FARTHEST_STEPS = 30 * 366, 2000
 # Each probe lies this share of its distance beyond the one before. Content that is wider is always found.
 _STRIDE = 1 / 6
 _LONGEST_FILLED_GAP = 4000  # steps
-_LEAST_PROSE_WORDS = 25  # such a block counts as a whole, even if each word is on an empty page too
+# Such a block counts as a whole, even if each word is on an empty page too. So does one with no number.
+_LEAST_PROSE_WORDS = 25
 _MOST_ISLANDS = 50
 # Such as ticks and chessmen. Punctuation comes and goes with the numbers that it parts.
 _SIGN = re.compile(r"[^\w\s.,:()'’-]")
@@ -92,7 +93,7 @@ def traits_of(page: Page, volatility: Volatility, ignored: Set[str]) -> set[obje
         words = ["#" if word[0].isdigit() and word != "0" else word for word in words_of(steady)]
         traits.update(_SIGN.findall(steady))
         traits.update(words, (pair for pair in pairwise(words) if pair.count("#") == 1))
-        if len(words) - words.count("#") >= _LEAST_PROSE_WORDS:
+        if (words and "#" not in words) or len(words) - words.count("#") >= _LEAST_PROSE_WORDS:
             traits.add(" ".join(words))
         if set(words) == {"#"}:
             traits.add(min(len(words), 4))

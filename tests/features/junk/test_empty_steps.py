@@ -12,6 +12,7 @@ from tests.support.site import Reply
 
 FIRST_DAY, DAYS = date(2026, 1, 1), 170
 TREES = "alder birch cedar elm fir hazel larch maple oak pine rowan spruce willow yew ash beech".split()
+KEY = f"<p>Key: {', '.join(TREES)}</p>"
 
 
 def chart(dice):
@@ -48,6 +49,7 @@ CONTENT = {
         "<script>var rain = []</script>",
     ),
     "a diagram of signs": (lambda dice: f"<pre>{''.join(dice.choices('♔♕♖♙·', k=64))}</pre>", "<pre></pre>"),
+    "words that its key has too": (lambda dice: f"{KEY}<p>{' '.join(dice.choices(TREES, k=6))}</p>", KEY),
     "a reading where empty days have zero": (lambda dice: rain(dice.randrange(1, 300)), rain(0)),
     "another choice of known items": (
         lambda dice: "".join(f'<a href="/dish/{tree}">{tree}</a>' for tree in dice.sample(TREES, 5)),
