@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from math import ceil
 
 from tests.support.software.articles import write_uploads
 from tests.support.software.program import ADMIN, HERE, PASSWORD, PYPI_PROGRAMS, Program, sqlite_tables
@@ -37,3 +38,8 @@ class DjangoProgram(Program):
 
     def _serve_project(self):
         self._serve(lambda port: [*DJANGO, "runserver", "--noreload", "--insecure", f"127.0.0.1:{port}"])
+
+
+def pages_of(url, rows, rows_of_a_page):
+    """The URLs into which Django's paginator splits a list."""
+    return [url, *(f"{url}?page={number + 1}" for number in range(1, ceil(rows / rows_of_a_page)))]

@@ -7,8 +7,7 @@ from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
 from tests.support.software.articles import ARTICLES, IMAGES, UPLOAD, tickets
-from tests.support.software.django_program import DjangoProgram
-from tests.support.software.machina import _pages_of
+from tests.support.software.django_program import DjangoProgram, pages_of
 
 TICKETS = tickets(30)
 LISTS = ("wardens@example.invalid", "visitors@example.invalid")
@@ -47,10 +46,10 @@ class HyperKitty(DjangoProgram):
         self.overviews = [self.url]
         for name, count in Counter(map(_list_of, TICKETS)).items():
             url = f"{self.url}list/{name}/"
-            self.overviews += [url, *_pages_of(f"{url}latest", count, THREADS_OF_A_PAGE)]
+            self.overviews += [url, *pages_of(f"{url}latest", count, THREADS_OF_A_PAGE)]
         for (name, month), count in Counter((_list_of(one), _month_of(one)) for one in TICKETS).items():
             url = f"{self.url}list/{name}/{month.year}/{month.month}/"
-            self.overviews += _pages_of(url, count, THREADS_OF_A_PAGE)
+            self.overviews += pages_of(url, count, THREADS_OF_A_PAGE)
         self._serve_project()
 
     def _plant_thread(self, ticket):

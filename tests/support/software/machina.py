@@ -1,11 +1,10 @@
 """django-machina, a forum whose posts have permalinks, and whose topics have a menu for moderators."""
 
 from collections import Counter
-from math import ceil
 from urllib.parse import quote
 
 from tests.support.software.articles import ARTICLES, GROUPS, IMAGES, UPLOAD, tickets
-from tests.support.software.django_program import DjangoProgram
+from tests.support.software.django_program import DjangoProgram, pages_of
 from tests.support.software.program import ADMIN
 
 TICKETS = tickets(66)
@@ -47,11 +46,11 @@ class Machina(DjangoProgram):
         self.files = [f"{self.url}attachment/{number}/" for number in ATTACHMENTS]
         self.overviews = [self.url]
         for name, count in Counter(topic["forum"] for topic in topics).items():
-            self.overviews += _pages_of(forums[name], count, TOPICS_OF_A_PAGE)
+            self.overviews += pages_of(forums[name], count, TOPICS_OF_A_PAGE)
         posts = Counter(post["member"] for topic in topics for post in topic["posts"])
         for pk, member in enumerate(MEMBERS, 1):
             profile = f"{self.url}member/profile/{pk}/"
-            self.overviews += [profile, *_pages_of(f"{profile}posts/", posts[member], POSTS_OF_A_PAGE)]
+            self.overviews += [profile, *pages_of(f"{profile}posts/", posts[member], POSTS_OF_A_PAGE)]
         self._serve_project()
 
 
@@ -71,7 +70,3 @@ def _topic(ticket):
         "posts": posts,
         "files": [f"uploads/{name}" for number, name in ATTACHMENTS.items() if number == ticket.number],
     }
-
-
-def _pages_of(url, rows, rows_of_a_page):
-    return [url, *(f"{url}?page={number + 1}" for number in range(1, ceil(rows / rows_of_a_page)))]

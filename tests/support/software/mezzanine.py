@@ -3,8 +3,7 @@
 from collections import Counter
 
 from tests.support.software.articles import ARTICLES, GROUPS, IMAGES, UPLOAD, tickets
-from tests.support.software.django_program import DJANGO, DjangoProgram
-from tests.support.software.machina import _pages_of
+from tests.support.software.django_program import DJANGO, DjangoProgram, pages_of
 from tests.support.software.program import ADMIN, PYPI_PROGRAMS
 
 TICKETS = tickets(48)
@@ -67,7 +66,7 @@ class Mezzanine(DjangoProgram):
         self._fill({"pages": pages, "posts": posts})
         self.overviews = [self.url]
         for path, count in lists.items():
-            self.overviews += _pages_of(f"{self.url}blog/{path}", count, POSTS_OF_A_PAGE)
+            self.overviews += pages_of(f"{self.url}blog/{path}", count, POSTS_OF_A_PAGE)
         # With --insecure, Mezzanine's own handler of media files fails, so urls.py serves the files.
         self._serve(lambda port: [*DJANGO, "runserver", "--noreload", f"127.0.0.1:{port}"])
 

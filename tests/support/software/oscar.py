@@ -6,8 +6,7 @@ from urllib.parse import urlencode
 import lxml.html
 
 from tests.support.software.articles import ARTICLES, GROUPS, IMAGES, UPLOAD
-from tests.support.software.django_program import DjangoProgram
-from tests.support.software.machina import _pages_of
+from tests.support.software.django_program import DjangoProgram, pages_of
 from tests.support.software.program import PASSWORD
 
 KINDS = ("Seed", "Sapling", "Timber")
@@ -59,11 +58,11 @@ class Oscar(DjangoProgram):
                 self.overviews.append(f"{url}reviews/")
         self._fill({"categories": GROUPS, "products": products})
         self.files = [f"{self.url}media/{name}" for name in LEAFLETS.values()]
-        self.overviews += _pages_of(catalogue, len(products), PRODUCTS_OF_A_PAGE)
+        self.overviews += pages_of(catalogue, len(products), PRODUCTS_OF_A_PAGE)
         counts = Counter(product["category"] for product in products)
         for pk, name in enumerate(GROUPS, 1):
             category = f"{catalogue}category/{name.lower()}_{pk}/"
-            self.overviews += _pages_of(category, counts[name], PRODUCTS_OF_A_PAGE)
+            self.overviews += pages_of(category, counts[name], PRODUCTS_OF_A_PAGE)
         self._serve_project()
 
 

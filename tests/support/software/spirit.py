@@ -4,8 +4,7 @@ from collections import Counter
 from urllib.parse import quote
 
 from tests.support.software.articles import ARTICLES, GROUPS, IMAGES, UPLOAD, tickets
-from tests.support.software.django_program import DjangoProgram
-from tests.support.software.machina import _pages_of
+from tests.support.software.django_program import DjangoProgram, pages_of
 from tests.support.software.program import ADMIN
 
 TICKETS = tickets(90)
@@ -48,10 +47,10 @@ class Spirit(DjangoProgram):
             if ticket.number in LONG_TOPICS:
                 self.pages[f"{url}?page=2"] = ARTICLES[-1].phrase
         self.files = [f"{self.url}media/{name}" for name in ATTACHMENTS.values()]
-        self.overviews = _pages_of(self.url, len(TICKETS), ROWS_OF_A_PAGE)
+        self.overviews = pages_of(self.url, len(TICKETS), ROWS_OF_A_PAGE)
         for name, count in Counter(ticket.group for ticket in TICKETS).items():
             url = f"{self.url}category/{CATEGORIES[name]}/{name.lower()}/"
-            self.overviews += _pages_of(url, count, ROWS_OF_A_PAGE)
+            self.overviews += pages_of(url, count, ROWS_OF_A_PAGE)
         self._serve_project()
 
 
