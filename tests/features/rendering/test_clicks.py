@@ -80,6 +80,16 @@ def test_a_counter_is_not_clicked_for_ever():
     assert explore(lambda count: ([str(count)], [(Control(0, "button", "+"), count + 1)]), 0)[1] <= 12
 
 
+def test_a_counter_whose_row_shows_its_number_is_not_clicked_for_ever():
+    plan, clicks = ClickPlan(), 0
+    plan.see([Control(1, "button", "+", "0 in the basket +")])
+    while clicks < 100 and (control := plan.next_addition() or plan.next_change()):
+        clicks += 1
+        plan.record(control, Effect.NUMBERS, clicks)
+        plan.see([Control(1, "button", "+", f"{clicks} in the basket +")])
+    assert clicks == 12
+
+
 def test_folds_are_opened_once_each():
     def draw(opened):
         folds = [(Control(0, "h3", name, name), None if opened == name else name) for name in "abcdefghij"]

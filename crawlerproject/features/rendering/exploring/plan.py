@@ -14,8 +14,9 @@ _REPEATS_IN_VAIN = 2
 # How many clicks in a row may only show what was hidden: on tabs and folds that say so, and on others.
 _MOST_DECLARED_REVEALS, _MOST_REVEALS = 12, 4
 _LONGEST_COUNT = 20
-# A pager may lead through pages that were seen already, and a counter goes on for ever.
-_MOST_DULL_REPEATS = 12
+# A dull click changes the page and brings no content. A pager may lead through pages that were seen
+# already, but a counter goes on for ever.
+_MOST_DULL_CLICKS = 12
 _NUMBERS = re.compile(r"\d+")
 
 Name = tuple[str, str]
@@ -53,7 +54,6 @@ def name_of(control: Control) -> Name:
 class _Repeat(NamedTuple):
     control: Control
     states: frozenset[float] = frozenset()  # that its clicks have led to
-    dull: int = 0  # clicks in a row that brought no content
 
 
 class ClickPlan:
@@ -71,7 +71,7 @@ class ClickPlan:
         self._useful: set[str] = set()  # the kinds that have brought text
         self._reveals: Counter[str] = Counter()  # in a row, by kind
         self._misses: Counter[Name | str] = Counter()
-        self._counts: Counter[int] = Counter()  # by element, its clicks in a row that only changed a number
+        self._dull: Counter[int] = Counter()  # by element, its dull clicks in a row
         self._vain_repeats: Counter[Name | str] = Counter()
         self._repeats: list[tuple[_Identity, _Repeat]] = []
         self._repeating: _Repeat | None = None
@@ -104,8 +104,9 @@ class ClickPlan:
         while self._repeats:
             identity, repeat = self._repeats.pop()
             control = self._present.get(identity) or self._find(repeat.control)
-            if control and not self._repeats_in_vain(control):
+            if control and not self._repeats_in_vain(control) and not self._is_dull(control):
                 self._repeating = repeat
+                self._dull[control.id] = self._dull[repeat.control.id]  # it may have been drawn anew
                 return control
         untried = [control for one, control in self._present.items() if control.bar and self._is_open(one)]
         if not untried:
@@ -134,7 +135,8 @@ class ClickPlan:
         """Call it before `see` is told of the page after the click."""
         identity, name, repeat = self._identities[control.id], name_of(control), self._repeating
         self._done.add(identity)
-        self._counts[control.id] = self._counts[control.id] + 1 if effect == Effect.NUMBERS else 0
+        dull = self._dull[control.id]
+        self._dull[control.id] = dull + 1 if effect in (Effect.KNOWN_STATE, Effect.NUMBERS) else 0
         # What is only hidden is saved anyway. A few such clicks tell whether the kind loads something.
         if effect != Effect.KNOWN_STATE or control.is_declared:
             self._reveals[control.kind] = self._reveals[control.kind] + 1 if effect == Effect.REVEALED else 0
@@ -145,7 +147,7 @@ class ClickPlan:
             self._misses.update([name, control.kind])
         if effect >= Effect.REVEALED and control.bar and repeat is None:
             self._open_what_follows(control)
-        if repeat is not None and effect < Effect.NUMBERS and not repeat.dull:
+        if repeat is not None and effect < Effect.NUMBERS and not dull:
             # A page number stays on its page, and a fold closes again.
             self._vain_repeats[name if control.bar else control.kind] += 1
         elif repeat is not None and effect == Effect.CONTENT:
@@ -157,18 +159,20 @@ class ClickPlan:
 
     def _plan_repeat(self, identity: _Identity, repeat: _Repeat, effect: Effect, state: float) -> None:
         control = self._present[identity]
-        dull = 0 if effect == Effect.CONTENT else repeat.dull + 1
         goes_on = effect >= Effect.NUMBERS or (
             effect == Effect.KNOWN_STATE and bool(control.bar or self._repeating)
         )
-        is_spent = state in repeat.states or max(dull, self._counts[control.id]) >= _MOST_DULL_REPEATS
+        is_spent = state in repeat.states or self._is_dull(control)
         if goes_on and not is_spent and not control.is_declared:
-            self._repeats.append((identity, _Repeat(control, repeat.states | {state}, dull)))
+            self._repeats.append((identity, _Repeat(control, repeat.states | {state})))
+
+    def _is_dull(self, control: Control) -> bool:
+        return self._dull[control.id] >= _MOST_DULL_CLICKS
 
     def _is_open(self, identity: _Identity) -> bool:
         control = self._present[identity]
         # With a counter in its row, one element has ever new identities.
-        if identity in self._done or self._counts[control.id] >= _MOST_DULL_REPEATS:
+        if identity in self._done or self._is_dull(control):
             return False
         most_reveals = _MOST_DECLARED_REVEALS if control.is_declared or control.bar else _MOST_REVEALS
         return self._reveals[control.kind] < most_reveals and (
@@ -181,6 +185,9 @@ class ClickPlan:
         later = [one for one in controls[controls.index(chosen) :] if one.bar or one.kind in self._useful]
         kinds = {one.kind for one in later if one.bar != chosen.bar} - {chosen.kind}
         self._done = {identity for identity in self._done if identity[0] not in kinds}
+        for one in later:
+            if one.kind in kinds:
+                del self._dull[one.id]
         for key in list(self._misses):
             if (key if isinstance(key, str) else key[0]) in kinds:
                 del self._misses[key]
