@@ -174,12 +174,13 @@ def test_what_comes_late_or_in_a_dialog_is_in_the_main_text(serve, crawl):
 EDITOR = """
     show(`<div><button id=bold>B</button></div><div><textarea id=area></textarea><pre id=typed></pre></div>
         <ul id=list></ul><p><button id=more>More</button>`);
-    bold.onclick = () => (typed.append(`Typed ${"x".repeat(typed.childNodes.length + 20)}.`), area.focus());
+    let typings = 0;
+    bold.onclick = () => (typed.append(`Typed ${"x".repeat(++typings + 20)}.`), area.focus());
     let number = 0;
     more.onclick = async () => {
         area.focus();
         list.insertAdjacentHTML("beforeend", await get(`/more?page=${++number}`));
-        if (number == 3) more.remove();
+        if (number == 3) more.remove(), show(`<p>Bold was clicked ${typings} time.`);
     };"""
 
 
@@ -188,8 +189,64 @@ def test_a_button_that_types_into_an_editor_is_clicked_once(serve, crawl):
     site = serve({"/": shell(EDITOR, APP), **rows})
     out = crawl(site.url(), outputs=ALL_OUTPUTS, text="all")
     text = out.documents(site)["/"]["text"]
-    assert text.count("Typed") == 1 and re.findall(r"Added (\d)", text) == list("123")
-    assert not out.reasons(site)
+    assert "Typed" not in text and re.findall(r"Added (\d)", text) == list("123")
+    assert "clicked 1 time" in text and not out.reasons(site)
+
+
+AREA, RICH = "<textarea id=area>A draft.</textarea>", "<div id=area contenteditable>A draft.</div>"
+LONE_BUTTONS = {
+    "/preview": (AREA, "area.value += ' Typed words'; view.innerHTML = `<p>${area.value}`"),
+    "/late-preview": (AREA, "area.value += ' Typed'; setTimeout(() => view.append(area.value), 300)"),
+    "/link": (AREA, "area.value += '[Typed](url)'; view.innerHTML = '<a href=url>Typed</a>'"),
+    "/status": (AREA, "area.value += '**'; view.append('Typed 2 signs')"),
+    "/loading": (AREA, "area.value += ' Typed'; get('/count').then(() => view.append(area.value))"),
+    "/command": (RICH, "area.focus(); document.execCommand('insertText', false, 'Typed ')"),
+    "/unfocused": (RICH, "area.insertAdjacentHTML('beforeend', '<b>Typed</b>')"),
+    "/drawn": (
+        "<div><div style='height: 0'><textarea id=area></textarea></div><pre id=lines>A draft.</pre></div>",
+        "area.focus(); lines.append('Typed')",
+    ),
+    "/framed": (
+        "<iframe id=area srcdoc='<body contenteditable>A draft.'></iframe>",
+        "area.contentDocument.body.focus(); area.contentDocument.body.append('Typed')",
+    ),
+}
+
+
+def test_what_a_lone_button_types_is_not_saved_even_if_a_later_click_shows_it(serve, crawl):
+    code = """show(`<h1>Write</h1><p><button id=tool>B</button></p><section id=part>EDITOR</section>
+            <div id=view></div><p><button id=later>Show</button>`);
+        tool.onclick = () => { WRITING };
+        later.onclick = () => {
+            part.insertAdjacentHTML("beforeend", "<p>Words of the site.<p>More of them.<p>And the last.");
+            if (area.value) show(`<blockquote>${area.value.split(" ").reverse().join(" ")}</blockquote>`);
+            later.remove();
+        };"""
+    pages = {
+        path: shell(code.replace("EDITOR", editor).replace("WRITING", writing), APP)
+        for path, (editor, writing) in LONE_BUTTONS.items()
+    }
+    site = serve({"/": page(*pages), **pages, "/count": data("2")})
+    out = crawl(site.url(), outputs=ALL_OUTPUTS, text="all", render="always")
+    crawler("export", out, "--mirror", out / "mirror")
+    for path in pages:
+        text = out.documents(site)[path]["text"]
+        assert "Typed" not in text and "Words of the site." in text, path
+        assert "Typed" not in next((out / "mirror").glob(f"*/{path[1:]}*")).read_text(), path
+    assert "/url" not in site.paths
+
+
+def test_what_the_site_shows_in_or_near_an_editor_is_saved(serve, crawl):
+    code = """show(`<ul id=notes><li><button>Oak</button> note<li><button>Elm</button> note</ul>
+            <div id=note contenteditable>Choose one of the notes in the list above.</div>
+            <p><button id=open>Comments</button><div id=thread></div>
+            <section><textarea id=area></textarea></section>`);
+        for (const one of notes.querySelectorAll("button")) one.onclick = () =>
+            (note.textContent = `${one.textContent} `.repeat(9), note.focus());
+        document.querySelector("#open").onclick = () => (thread.append("A comment."), area.focus());"""
+    site = serve({"/": shell(code, APP)})
+    text = crawl(site.url(), outputs=ALL_OUTPUTS, text="all").documents(site)["/"]["text"]
+    assert all(part in text for part in ("Oak Oak", "Elm Elm", "A comment."))
 
 
 @pytest.mark.parametrize("writing", ["area.focus()", "area.value += '*'"])

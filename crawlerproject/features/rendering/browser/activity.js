@@ -68,13 +68,14 @@
 
   // What tree.js has read of each element. A change takes out its element and those around it.
   const unchanged = new WeakMap();
+  const forget = source => {
+    for (let node = source; node; node = node.parentNode ?? node.host) unchanged.delete(node);
+  };
   // Attributes are not waited for: animations change them for ever.
   const onChanges = records => {
     if (!records.length) return;
     changes++;
-    for (const {target} of records) {
-      for (let node = target; node; node = node.parentNode ?? node.host) unchanged.delete(node);
-    }
+    for (const {target} of records) forget(target);
     if (records.some(record => record.type != "attributes")) lastActive = now(), events++;
   };
   const observer = new MutationObserver(onChanges);
@@ -169,6 +170,7 @@
     isBusy,
     delegates,
     unchanged,
+    forget,
     isEdited: sheet => editedSheets.has(sheet),
     nextFrame,
     nextTimer,

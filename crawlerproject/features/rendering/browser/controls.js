@@ -1,7 +1,6 @@
 // Finds what a visitor could click to see more, and clicks it. Real links are left to the crawl.
-activity => {
+(activity, writing) => {
   const MOST_CONTROLS = 3000, MOST_IN_BAR = 20, BAR_HEIGHT = 120, LONGEST_FORM = 1000, LONGEST_LIST = 20000;
-  const LEAST_IN_TOOLBAR = 3, LONGEST_TOOL = 12;
   const BY_NATURE = "button, input[type=button], [role=button], [role=tab], [role=menuitem], [role=link], [role=treeitem], [aria-expanded], [data-href]";
   // These take input, sort what is shown already, or are what a site asks before it acts.
   const NEVER = `a[href]:not([href^='#'], [href^='javascript:' i], [href='']), a[href^='#/'], a[href^='#!/'], summary, label, option, textarea,
@@ -127,38 +126,9 @@ activity => {
     });
   };
 
-  const focusedEditor = (root = document) => {
-    const element = root.activeElement, inner = element?.shadowRoot ?? element?.contentDocument;
-    if (inner) return focusedEditor(inner);
-    return element?.localName == "textarea" || element?.isContentEditable ? element : null;
-  };
-  // An editor in a frame is the frame here.
-  const editorAfter = ({element, drafts}) =>
-    drafts.find(([area, draft]) => area.value != draft)?.[0] ?? (focusedEditor() && element.getRootNode().activeElement);
-  // A click that loads nothing, and puts text or the cursor into an editor, is for writing. Each further one would type more.
-  const forWriting = new Set();
-  let lastClick = null;
-
-  // What stands beside an editor, with several controls and hardly any text.
-  const toolbarOf = (control, editor) => {
-    let bar = control;
-    while (bar.parentElement && !bar.parentElement.contains(editor)) bar = bar.parentElement;
-    const size = [...listed.values()].filter(element => bar.contains(element)).length;
-    return bar.parentElement && size >= LEAST_IN_TOOLBAR && (bar.innerText ?? "").length < size * LONGEST_TOOL ? bar : null;
-  };
-
   return {
-    // Call it after a click. If that was on an editor's toolbar, it returns the box around both.
-    noteWriting() {
-      const editor = lastClick?.loads == activity.loads && editorAfter(lastClick);
-      const toolbar = editor && toolbarOf(lastClick.element, editor);
-      if (editor) forWriting.add(toolbar ?? lastClick.element);
-      lastClick = null;
-      return toolbar ? toolbar.parentElement : null;
-    },
-
     list() {
-      const found = find().filter(([element]) => ![...forWriting].some(one => one.contains(element)));
+      const found = find().filter(([element]) => !writing.isTool(element));
       listed = new Map(found.map(([element]) => [idOf(element), element]));
       return describe(found);
     },
@@ -168,9 +138,7 @@ activity => {
       const element = listed.get(id);
       if (!element?.isConnected) return null;
       activity.beginClicking();
-      focusedEditor()?.blur();  // as a visitor's click does
-      const drafts = [...element.getRootNode().querySelectorAll("textarea:read-write")].map(area => [area, area.value]);
-      lastClick = {element, drafts, loads: activity.loads};
+      writing.beforeClick(element, [...listed.values()]);
       if (element.localName == "option") {
         element.selected = true;
         for (const type of ["input", "change"]) element.closest("select").dispatchEvent(new Event(type, {bubbles: true}));

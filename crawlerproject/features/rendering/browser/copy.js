@@ -1,5 +1,5 @@
 // One copy of the page that holds all its states. Tabs, pagers and virtual lists throw away what they showed.
-readTree => {
+(readTree, writing) => {
   const LONGEST_ITEM = 1000, LONGEST_LABEL = 30, CLOCK = /\d:\d\d:\d\d|\d{13}/;
   const routes = new Map(), leaves = new Set(), patterns = new Set();
   const byKey = new Map(), bySource = new WeakMap();
@@ -116,17 +116,19 @@ readTree => {
   };
 
   let latest = readTree(routes), kept = keep(latest);
+  const shownNodes = () => nodesOf(latest.children.find(node => node.name == "body") ?? latest).filter(node => node.leaf);
+  const nodesIn = element => nodesOf(latest).filter(({source}) => source == element).flatMap(nodesOf);
 
   return {
     has: leaf => leaves.has(leaf),
 
     // Takes in what is new. A control's own label, such as "Copied", is not, and neither is what it typed into an editor.
-    update(control, hasLoaded, editor) {
+    update(control, hasLoaded) {
       latest = readTree(routes);
+      let body = shownNodes();
+      if (writing.hideTyped(body.filter(node => !leaves.has(node.leaf)), nodesIn)) latest = readTree(routes), body = shownNodes();
       const isLabel = node => node.leaf.length < LONGEST_LABEL && control?.contains(node.source) && control.textContent.length < LONGEST_LABEL;
       const isClock = node => !node.name && CLOCK.test(node.leaf) && patterns.has(patternOf(node.leaf)) && bySource.has(node.source.parentNode);
-      const body = nodesOf(latest.children.find(node => node.name == "body") ?? latest).filter(node => node.leaf);
-      for (const node of editor ? nodesOf(latest).filter(({source}) => source == editor) : []) leavesOf(node).forEach(leaf => leaves.add(leaf));
       const unseen = body.filter(node => !leaves.has(node.leaf) && !isLabel(node));
       const news = unseen.length == 1 && isClock(unseen[0]) ? [] : unseen, fresh = new Set(news.map(node => node.leaf));
       const counts = new Map();

@@ -1,6 +1,6 @@
 // Reads the page as it is shown now into a tree of HTML that needs no script. `routes` takes its links to routes.
 // Shadow roots and frames are written flat, with `data-crawler-` marks by which the mirror builds them again.
-(routes, unchanged, looks) => {
+(routes, unchanged, looks, writing) => {
   const VOID = /^(area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)$/;
   const INLINE = /^(a|abbr|b|bdi|br|cite|code|del|em|font|i|img|ins|kbd|label|mark|picture|q|s|slot|small|source|span|strong|sub|sup|time|u|var|wbr)$/;
   const ROUTE = /^[^#]*#[/!]/;
@@ -111,7 +111,7 @@
     if (name == "style") node.open += looks.cssOf(source);
     else if (name == "link" && looks.isEdited(source)) node.open = `<style${attributesOf(source)}>${looks.cssOf(source)}</style>`;
     else if (name == "script") node.open += looks.raw(source.textContent);
-    else if (name == "textarea") node.close = `\n${escape(source.value ?? "")}${node.close}`;
+    else if (name == "textarea") node.close = `\n${escape(writing.draftOf(source))}${node.close}`;
     else if (level > MOST_LEVELS) add(node, textNode(source, source.textContent));
     else if (framed?.length) add(node, frameParts(source)), addAll(node, framed, level);
     else if (source.shadowRoot) add(node, shadowStyles(source.shadowRoot)), addAll(node, source.shadowRoot.childNodes, level);
@@ -130,6 +130,7 @@
 
   const addAll = (parent, sources, level) => {
     for (const source of sources) {
+      if (writing.isHidden(source)) continue;
       if (source.nodeType == Node.TEXT_NODE) add(parent, textNode(source, source.data));
       else if (source.nodeType == Node.ELEMENT_NODE && !isDropped(source, source.localName)) add(parent, elementNode(source, level + 1));
     }

@@ -1,17 +1,17 @@
 // Joins the parts of view.py's script. Each method is one call from Python.
-(makeLooks, readTree, makeCopy, makeScroller, makeControls, makeHurry) => {
+(makeLooks, makeWriting, readTree, makeCopy, makeScroller, makeControls, makeHurry) => {
   const activity = window[Symbol.for("crawler.activity")], staying = window[Symbol.for("crawler.staying")];
-  const looks = makeLooks(activity);
-  const copy = makeCopy(routes => readTree(routes, activity.unchanged, looks)), scroller = makeScroller(activity), controls = makeControls(activity);
+  const looks = makeLooks(activity), writing = makeWriting(activity);
+  const copy = makeCopy(routes => readTree(routes, activity.unchanged, looks, writing), writing);
+  const scroller = makeScroller(activity), controls = makeControls(activity, writing);
   const stored = () => { try { return JSON.stringify([localStorage, sessionStorage].map(Object.entries)); } catch { return "[]"; } };
   const destinations = new Set();
   let clicked = null, changes = activity.changes, state = null, storedAtFirst = null, loadsAtClick = 0, hasWanted = false;
 
   const look = () => {
-    const editor = controls.noteWriting();
-    const isChanged = state == null || editor || activity.changes != changes || document.querySelector("iframe");
+    const isChanged = writing.judgeClick() || state == null || activity.changes != changes || document.querySelector("iframe");
     changes = activity.changes;
-    const {items = 0, unlike = 0, revealed = 0, sample = "", first, ...now} = isChanged ? copy.update(clicked, activity.loads != loadsAtClick, editor) : {state};
+    const {items = 0, unlike = 0, revealed = 0, sample = "", first, ...now} = isChanged ? copy.update(clicked, activity.loads != loadsAtClick) : {state};
     if (first && clicked) scroller.resumeAt(first);
     state = now.state;
     return [items, unlike, revealed, sample, state, !!isChanged, hasWanted];
@@ -41,6 +41,8 @@
       const before = activity.signals(true);
       loadsAtClick = activity.loads;
       clicked = controls.click(id);
+      await null;  // a framework may draw in a microtask
+      writing.afterClick();
       await new Promise(resolve => activity.soon(resolve));
       if (!staying.hasWanted()) await activity.nextFrame();
       return [activity.signals(true) != before, staying.hasWanted()];

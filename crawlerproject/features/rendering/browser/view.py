@@ -17,7 +17,7 @@ _STEP_SECONDS_IF_RESTLESS = 0.3
 _BLANK_SECONDS = 1.0
 _PARSING_SECONDS = 60
 _ELEMENTS_IF_PARSING = "document.readyState == 'loading' && document.getElementsByTagName('*').length"
-_PARTS = ("looks.js", "tree.js", "copy.js", "scroll.js", "controls.js", "hurry.js")
+_PARTS = ("looks.js", "writing.js", "tree.js", "copy.js", "scroll.js", "controls.js", "hurry.js")
 
 
 @cache
