@@ -23,6 +23,7 @@ from crawlerproject.crawling.parts import Crawl
 from crawlerproject.crawling.workspace import Workspace
 from crawlerproject.errors import CrawlError, Stopping
 from crawlerproject.features.rendering import gains
+from crawlerproject.features.rendering.aside import Aside
 from crawlerproject.features.rendering.browser.locate import check_browser, find_browser
 from crawlerproject.features.rendering.browser.messages import StartError
 from crawlerproject.features.rendering.loaded_pages import is_only_data
@@ -37,6 +38,8 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _MOST_KEPT_DATA = 16 << 10
+# Most pages are done by then. To fetch further ahead of the browser would gain nothing for those.
+_SECONDS_WITH_CONNECTION = 3
 
 
 class Rendering(Feature):
@@ -61,7 +64,8 @@ class Rendering(Feature):
         keeps_bodies = not {"files", "warc"}.isdisjoint(self._config.options.outputs)
         self.sinks = [RenderingSink(crawl.committer.staging, crawl.committer.db, keeps_markup=keeps_bodies)]
         self._preloaded = PreloadedFiles(crawl.tracker)
-        self._sampling = Sampling(crawl)
+        self._aside = Aside(crawl)
+        self._sampling = Sampling(crawl, self._aside)
         self._renderer: Renderer | None = None
         self._unavailable: str | None = None  # why no page can be rendered
         self._visits: set[asyncio.Task[Visit]] = set()
@@ -186,7 +190,9 @@ class Rendering(Feature):
             raise Stopping
         visit = asyncio.create_task(renderer.visit(attempt, is_later=is_later))
         self._visits.add(visit)
-        await asyncio.wait([visit])
+        with self._aside.place_for(attempt) as step_aside:
+            while not (await asyncio.wait([visit], timeout=_SECONDS_WITH_CONNECTION))[0]:
+                step_aside()
         self._visits.discard(visit)
         if visit.cancelled():
             raise Stopping

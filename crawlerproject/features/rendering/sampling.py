@@ -13,6 +13,7 @@ from crawlerproject.core.model.page import ParsedPage, RenderResult
 from crawlerproject.core.urls.normal import split_url
 from crawlerproject.crawling.parts import Crawl
 from crawlerproject.features.rendering import gains, idle_data
+from crawlerproject.features.rendering.aside import Aside
 from crawlerproject.features.rendering.browser.messages import Snapshot
 from crawlerproject.features.rendering.choice import RenderChoice
 from crawlerproject.features.rendering.evidence import Evidence, Sample
@@ -39,10 +40,10 @@ class Rendered(NamedTuple):
 class Sampling:
     """Joins the `RenderChoice` to the crawl."""
 
-    def __init__(self, crawl: Crawl) -> None:
+    def __init__(self, crawl: Crawl, aside: Aside) -> None:
         self._crawl, self._config, self._tracker = crawl, crawl.workspace.config, crawl.tracker
         self.choice = RenderChoice(crawl.workspace.frontier, self._config.stored.generation)
-        self._aside: set[Attempt] = set()
+        self._aside = aside
 
     def may_go_ahead(self, attempt: Attempt, signs: ScriptSigns) -> bool:
         """Whether the other features may judge it as it was served, and its links need not wait for it.
@@ -53,7 +54,7 @@ class Sampling:
         assert attempt.page is not None
         is_whole = signs.need < Need.LIKELY and len(attempt.page.links) >= _LINKS_OF_WHOLE_PAGE
         is_open = not (self._config.stored.is_logged_in or attempt.page.has_password_field)
-        return bool(attempt.entry.flags & Flag.START) and is_whole and is_open and self._may_step_aside()
+        return bool(attempt.entry.flags & Flag.START) and is_whole and is_open and self._aside.has_room
 
     @asynccontextmanager
     async def turn(
@@ -61,28 +62,13 @@ class Sampling:
     ) -> AsyncIterator[bool]:
         """Whether the page is to be rendered, which is then done within this."""
 
-        def step_aside() -> None:
-            """Give up the page's connection while it waits for a sample or is rendered."""
-            if attempt not in self._aside and self._may_step_aside():
-                self._aside.add(attempt)
-                follow()
-                self._tracker.release(attempt.claim)
-
         assert attempt.response is not None
         body, is_idle = attempt.response.content, partial(self._is_data_idle, renderer, attempt, signs)
-        try:
+        with self._aside.place_for(attempt, follow) as step_aside:
             async with self.choice.turn(attempt.entry, signs, body, is_idle, step_aside) as is_chosen:
                 if is_chosen:
                     step_aside()
                 yield is_chosen
-        finally:
-            self._aside.discard(attempt)
-
-    def _may_step_aside(self) -> bool:
-        """In a shared crawl a page's requests need its connection, and with only one the pages keep order."""
-        options = self._config.options
-        has_room = len(self._aside) < options.concurrency // 2  # the rest is for other hosts
-        return has_room and options.per_host > 1 and not self._crawl.workspace.is_shared
 
     async def _is_data_idle(
         self, renderer: "Renderer", attempt: Attempt, signs: ScriptSigns, evidence: Evidence
