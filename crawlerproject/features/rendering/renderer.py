@@ -48,6 +48,8 @@ logger = logging.getLogger(__name__)
 _LEAST_HANG_SECONDS, _MOST_HANG_SECONDS = 5, 20
 # A hang costs far more time than a crash.
 _TRIES, _TRIES_IF_HANGING = 4, 2
+# A page is loaded again each time that a click has lost it.
+_MOST_STARTS = 20
 # Nothing else would end an application that always links to one more route.
 MOST_ROUTES = 5000
 
@@ -181,7 +183,14 @@ class Renderer:
         hang_seconds = min(max(options.timeout, _LEAST_HANG_SECONDS), _MOST_HANG_SECONDS)
         showing = Showing(explorer, hang_seconds, options.screenshots and not is_later, is_later)
         try:
-            return await self._render(attempt, loader, showing), explorer
+            for _ in range(_MOST_STARTS):
+                snapshot = await self._render(attempt, loader, showing)
+                if not explorer.has_lost_page:
+                    break
+            else:
+                explorer.bound = f"{_MOST_STARTS} clicks led to other pages, with no way back"
+            explorer.finish()
+            return snapshot, explorer
         except RenderError as error:
             has_crashed = isinstance(error, Breakdown) and not isinstance(error, Hang)
             if explorer.before_clicks is None or has_crashed:

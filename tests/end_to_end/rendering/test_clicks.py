@@ -261,6 +261,95 @@ def test_what_a_toolbar_types_is_not_saved(serve, crawl, writing):
     assert "A draft." in text and "Typed" not in text and "and more" not in text
 
 
+ROUTER = """
+    const draw = async path => {
+        const names = JSON.parse(await get(`${path}?list`));
+        rows.innerHTML = names.map(name => `<li><a href=${name}>File ${name}</a>`).join("");
+    };
+    show(`<p>${"<span>A part of the frame.</span>".repeat(30)}<ul id=rows></ul>
+        <p><button id=over>Over</button><p><b id=more style="cursor: pointer">More</b>`);
+    over.onclick = async () => {
+        await draw("/other" + "/");
+        try { history.HOW(null, "", "/other" + "/"); } catch {}
+    };
+    more.onclick = async () => (more.remove(), show(await get(`${location.pathname}more`)));
+    onpopstate = BACK;
+    await draw(location.pathname);"""
+
+
+@pytest.mark.parametrize(
+    ("how", "back", "is_own"),
+    [
+        ("pushState", "() => draw(location.pathname)", True),
+        ("pushState", "() => {}", True),
+        ("pushState", "null", False),
+        ("replaceState", "null", False),
+    ],
+)
+def test_a_router_that_draws_another_page_all_the_same_makes_no_wrong_url(serve, crawl, how, back, is_own):
+    folders = {"/first/": "abc", "/other/": "xyz"}
+    site = serve({
+        "/first/": shell(ROUTER.replace("HOW", how).replace("BACK", back), APP),
+        "/other/": page(),
+        **{f"{path}?list": data(list(names)) for path, names in folders.items()},
+        **{path + name: data(f"{name} of {path}") for path in folders for name in (*folders[path], "more")},
+    })  # fmt: skip
+    out = crawl(site.url("/first/"), outputs=ALL_OUTPUTS, text="all", scope="host")
+    text = out.documents(site)["/first/"]["text"]
+    assert set(site.paths) <= set(site.routes) and not out.reasons(site)
+    if is_own:
+        assert "more of /first/" in text and "File x" not in text and "/other/" in site.paths
+    else:
+        assert "File x" in text and "/other/x" in site.paths
+
+
+APPLICATION = """
+    const letters = [..."abcdefghijklmnopqrstuvwxyzäöüß"];
+    show(letters.map(one => `<p><button class=${one} onclick="clicks++">${one}</button> tool`).join(""));
+    show(`<a id=file href=/file?v>File</a><p><button id=view class=view>View</button>
+        <p><button id=mark class=mark>Mark</button><div id=toast style="position: fixed; top: 0"></div>
+        <p><button id=own class=own>Own</button>`);
+    window.clicks = 0;
+    view.onclick = () => file.href += "&v";
+    mark.onclick = () => (toast.textContent = "It was marked for you.", setTimeout(() => {}, 5000));
+    own.onclick = async () => {
+        own.remove();
+        show(`<p>${await get(`/text${location.pathname}`)} after ${clicks} clicks`);
+    };"""
+
+
+def test_an_application_loses_the_clicks_that_bring_nothing_and_keeps_the_others(serve, crawl):
+    paths = [f"/{name}" for name in ("oak", "elm", "ash", "yew")]
+    site = serve({
+        "/": page(*paths),
+        **dict.fromkeys(paths, shell(APPLICATION, APP)),
+        "*": lambda hit: data(f"Words of {hit.path}"),
+    })  # fmt: skip
+    out = crawl(site.url(), outputs=ALL_OUTPUTS, text="all", render="always", per_host=1)
+    texts = [out.documents(site)[path]["text"] for path in paths]
+    assert all(f"Words of /text{path} " in text for path, text in zip(paths, texts, strict=True))
+    assert sorted(int(re.search(r"after (\d+)", text)[1]) for text in texts) == [0, 0, 0, 30]
+    assert "marked" not in "".join(texts) and not out.reasons(site)
+    assert sum(path.startswith("/file") for path in site.paths) == 2
+
+
+def test_other_urls_do_not_wait_for_pages_that_stay_long_in_the_browser(serve, crawl):
+    code = """show("<button id=slow>Slow</button>");
+        let number = 0;
+        slow.onclick = () => setTimeout(async () => {
+            show(`<p>${await get(`/step${location.pathname}/${++number}`)}, ${"again ".repeat(number)}`);
+            if (number == 4) slow.remove();
+        }, 1500);"""
+    site = serve({
+        "/": page("/a", "/b", "/file"),
+        **dict.fromkeys(("/a", "/b"), shell(code)),
+        "/file": page(),
+        "*": lambda hit: data("The file came meanwhile" if "/file" in site.paths else "Not yet"),
+    })  # fmt: skip
+    out = crawl(site.url(), outputs=ALL_OUTPUTS, text="all", per_host=2)
+    assert all("meanwhile" in out.documents(site)[path]["text"] for path in ("/a", "/b"))
+
+
 def test_a_question_in_a_bare_box_is_not_answered_and_a_changing_number_is_no_content(serve, crawl):
     code = """show(`<div style="position: fixed; top: 0">Bar</div><p><button id=ask>Tidy up</button>
             <p><button id=flip>Other side</button><ul id=side><li>Heads</ul><p id=time>took 0 ms`);

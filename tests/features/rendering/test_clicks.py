@@ -4,9 +4,10 @@ import json
 
 import pytest
 
+from crawlerproject.features.rendering.browser.messages import PageRequest
 from crawlerproject.features.rendering.browser.view import Control, Sight
-from crawlerproject.features.rendering.exploring.memory import ControlMemory
-from crawlerproject.features.rendering.exploring.plan import ClickPlan, Effect, effect_of
+from crawlerproject.features.rendering.exploring.memory import ControlMemory, brought_by
+from crawlerproject.features.rendering.exploring.plan import ClickPlan, Effect, effect_of, in_crowd
 from crawlerproject.features.rendering.exploring.posts import post_kind
 from crawlerproject.features.rendering.exploring.trials import difference
 
@@ -99,13 +100,62 @@ def test_folds_are_opened_once_each():
     assert len(seen) == 11 and clicks < 20
 
 
-def pages_clicked(control, brought):
+def test_the_switches_of_an_application_do_not_give_each_other_new_clicks():
+    plan, clicks = ClickPlan(), 0
+    bars = [
+        Control(10 * bar + n, f"bar {bar}", name, bar=bar)
+        for bar in range(1, 21)
+        for n, name in enumerate("abc")
+    ]
+    plan.see(bars)
+    while clicks < 2000 and (control := plan.next_addition() or plan.next_change()):
+        clicks += 1
+        plan.record(control, Effect.REVEALED if control.label == "a" else Effect.NOTHING, 0)
+        plan.see(bars)
+    assert plan.is_crowded and clicks < 3 * len(bars)
+
+
+def test_on_a_crowded_page_each_tab_still_has_its_own_pager():
+    def draw(state):
+        tab, number = state
+        tools = [(Control(0, f"tool {name}", name), state) for name in "abcdefghijklmnopqrstuvwxyzäöü"]
+        tabs = [(Control(0, "tab", name, bar=9, is_declared=True), (name, 0)) for name in "abcdef"]
+        return [f"{tab} {number}"], tools + tabs + [
+            (one, (tab, to)) for one, to in pager("arrows", number, 5)
+        ]
+
+    assert len(explore(draw, ("a", 0))[0]) == 30
+
+
+def test_a_tab_that_was_hidden_has_its_own_button_though_that_looks_like_another():
+    plan, tabs = ClickPlan(), [Control(n, "tab", name, bar=1) for n, name in enumerate("ab", 1)]
+    plan.see([*tabs, Control(3, "button", "More")])
+    plan.record(plan.next_addition(), Effect.NOTHING, 0)
+    plan.record(tabs[1], Effect.REVEALED, 1)
+    plan.see([*tabs, Control(4, "button", "More")])
+    assert plan.next_addition().id == 4
+
+
+def test_in_a_crowd_only_what_has_weight_and_is_on_no_known_page_is_content():
+    text = Sight(items=1, unlike=1, sample="A row", weight=5)
+    sights = [text, text._replace(weight=0), text._replace(unlike=0), text._replace(wants_to_leave=True)]
+    effects = [effect_of(in_crowd(one, has_destination=False), 0, has_destination=False) for one in sights]
+    assert effects == [Effect.CONTENT, Effect.REVEALED, Effect.REVEALED, Effect.NOTHING]
+
+
+def showing(control, text, asked=(), refused=frozenset()):
+    sight = Sight(items=bool(text), unlike=bool(text), sample=text, digest=hash(text))
+    requests = [PageRequest(url, "GET", {"Referer": "http://h/page"}, b"", "Fetch") for url in asked]
+    return brought_by(control, sight, [], requests, refused)
+
+
+def pages_clicked(control, brought, asked=lambda number: (), *, is_crowded=False):
     memory, clicked = ControlMemory(), []
     for number in range(20):
         if not (page := memory.page()).is_idle(control):
-            page.record(control, brought(number))
+            page.record(control, showing(control, brought(number), asked(number), {"http://h/gone"}))
             clicked.append(number)
-        page.close()
+        page.close(is_crowded=is_crowded)
     return clicked
 
 
@@ -120,13 +170,54 @@ def test_a_control_that_is_idle_on_some_pages_is_only_tried_now_and_then():
     )
 
 
+def test_in_a_crowd_a_control_keeps_its_clicks_only_for_what_each_page_has_of_its_own():
+    def clicked(brought, asked=lambda number: ()):
+        return pages_clicked(Control(1, "button", "Show"), brought, asked, is_crowded=True)
+
+    every_page = list(range(20))
+    assert clicked(lambda number: "") == [0, 8, 16]
+    assert clicked(lambda number: "The same long help text on each page.") == [0, 1, 9, 17]
+    assert clicked(lambda number: f"Text {number}") == every_page
+    assert clicked(lambda number: f"Text {number}" * (number % 2 == 0)) == every_page
+    assert clicked(lambda number: "", lambda number: [f"http://h/reviews/{number}"]) == every_page
+    assert clicked(lambda number: "", lambda number: [f"http://h/page?at={number}", "http://h/gone"]) == [
+        0,
+        8,
+        16,
+    ]
+
+
+def test_in_a_crowd_a_control_keeps_its_clicks_for_the_control_that_it_shows():
+    memory, fold, more = ControlMemory(), Control(1, "h3", "Details"), Control(2, "button", "More")
+    for number in range(5):
+        page = memory.page()
+        page.see([fold])
+        assert not page.is_idle(fold)
+        page.record(fold, showing(fold, ""))
+        page.see([fold, more])
+        page.record(more, showing(more, f"Text {number}"))
+        page.close(is_crowded=True)
+
+
+def test_one_useful_tool_of_a_long_bar_earns_the_others_no_clicks():
+    memory, tools = ControlMemory(), [Control(n, "tool", name, bar=1) for n, name in enumerate("abcdefgh")]
+    for number in range(2):
+        page = memory.page()
+        page.see(tools)
+        clicked = [tool for tool in tools if not page.is_idle(tool)]
+        for tool in clicked:
+            page.record(tool, showing(tool, f"Text {number}" * (tool.label == "a")))
+        page.close(is_crowded=True)
+    assert clicked == tools[:1]
+
+
 def test_other_scripts_of_a_host_share_what_is_known_of_its_menu_only():
     button, menu = Control(1, "button", "More"), Control(2, "button", "Menu", is_chrome=True)
     memory = ControlMemory()
     for _ in range(4):
         page = memory.page()
-        page.record(button, "")
-        page.record(menu, "")
+        page.record(button, showing(button, ""))
+        page.record(menu, showing(menu, ""))
         page.close()
     other = ControlMemory(memory).page()
     assert other.is_idle(menu) and not other.is_idle(button)

@@ -1,6 +1,6 @@
 // Runs before a page's own scripts, and keeps track of the work that they have yet to do.
 (() => {
-  const QUIET_MS = 50, LONGEST_CALL_MS = 250, LONGEST_TIMER_MS = 2000, WORKER_MS = 1000;
+  const QUIET_MS = 50, LONGEST_CALL_MS = 250, LONGEST_TIMER_MS = 2000, SLOW_TIMER_MS = 1000, WORKER_MS = 1000;
   // A timer that keeps setting itself again is a clock or a poll, and is not waited for.
   const LONGEST_CHAIN = 3;
   // How far ahead the timers that are not waited for are run, and how many of them.
@@ -10,7 +10,7 @@
   const pending = new Set(), waiting = new Map();
   let running = null, ahead = 0, hurried = 0, lastActive = now(), isClicking = false;
   // How often the page has done something. Timers count apart, since many pages set one whenever they scroll.
-  let events = 0, loads = 0, timers = 0, changes = 0;
+  let events = 0, loads = 0, timers = 0, slowTimers = 0, changes = 0;
 
   const finish = work => { if (pending.delete(work)) lastActive = now(); };
   const tracked = set => function (callback, delay, ...rest) {
@@ -32,6 +32,7 @@
     const timer = {depth, line, delay: +delay || 0, due: now() + ahead + (+delay || 0), run: () => run.apply(window, rest)};
     if (timer.delay <= HURRIED_MS) waiting.set(id, timer);
     if (!(delay >= LONGEST_TIMER_MS) && depth <= LONGEST_CHAIN) pending.add(id), timers++;
+    slowTimers += delay >= SLOW_TIMER_MS && depth == 1;  // a clock sets its own
     return id;
   };
   window.setTimeout = tracked(setTimeout);
@@ -122,12 +123,13 @@
   }).observe({type: "resource"});
 
   // A page that does not watch its scrolling need not be scrolled.
-  let watchesScrolling = false, awaitsVisitor = false;
+  let watchesScrolling = false, awaitsVisitor = false, watchesHistory = false;
   const MOST_DELEGATES = 100, delegates = new Set();  // listeners that may act for the elements within
   const listeners = {click: new WeakSet(), change: new WeakSet(), mouseenter: new WeakSet(), mouseover: new WeakSet()};
   const {addEventListener} = EventTarget.prototype;
   EventTarget.prototype.addEventListener = function (type, ...rest) {
     watchesScrolling ||= /^scroll/.test(type);
+    watchesHistory ||= type == "popstate";
     awaitsVisitor ||= /^(mouse|pointer)(move|over)$/.test(type) && [window, document, document.body].includes(this ?? window);
     if (type == "click" && delegates.size < MOST_DELEGATES && (!(this instanceof Element) || this.childElementCount)) delegates.add(rest[0]);
     if (this instanceof Element && Object.hasOwn(listeners, type)) listeners[type].add(this);
@@ -181,8 +183,10 @@
     listens: (element, type) => listeners[type].has(element),
     beginClicking: () => { isClicking = true; },
     get loads() { return loads; },
+    get slowTimers() { return slowTimers; },
     get changes() { return changes; },
     get awaitsVisitor() { return awaitsVisitor; },
+    get watchesHistory() { return watchesHistory || !!window.onpopstate; },
     get watchesScrolling() { return watchesScrolling; },
   }});
 })();

@@ -15,6 +15,9 @@
   const ids = new WeakMap(), fixedAtFirst = new Set();
   let count = 0, listed = new Map(), isFirst = true;
   const idOf = element => ids.get(element) ?? (ids.set(element, ++count), count);
+  // An element stays of one kind, whatever state its classes or those of its parent tell of later.
+  const kinds = new WeakMap();
+  const kindOf = element => kinds.get(element) ?? kinds.set(element, `${nameOf(element.parentElement)} ${nameOf(element)} ${element.role ?? ""}`).get(element);
 
   const IN_REACT = {click: "onClick", change: "onChange", mouseenter: "onMouseEnter", mouseover: "onMouseOver"};
   const reactProperties = element => element[Object.keys(element).find(key => key.startsWith("__reactProps"))];
@@ -119,7 +122,7 @@
       const isSwitch = isBar || element.role == "tab" || element.localName == "option";
       const label = textOf(element) || element.ariaLabel || element.title || element.value || element.firstElementChild?.getAttribute("class") || element.getAttribute("class") || "";
       return [
-        idOf(element), `${nameOf(element.parentElement)} ${nameOf(element)} ${element.role ?? ""}`, String(label).slice(0, 80),
+        idOf(element), kindOf(element), String(label).slice(0, 80),
         isSwitch ? "" : placeOf(around), isSwitch ? idOf(around) : 0, !!isChrome,
         element.matches("[role=tab], [aria-expanded], option"),
       ];

@@ -1,7 +1,7 @@
 // One copy of the page that holds all its states. Tabs, pagers and virtual lists throw away what they showed.
-(readTree, writing) => {
-  const LONGEST_ITEM = 1000, LONGEST_LABEL = 30, CLOCK = /\d:\d\d:\d\d|\d{13}/;
-  const routes = new Map(), leaves = new Set(), patterns = new Set();
+(readTree, peek, writing) => {
+  const LONGEST_ITEM = 1000, LONGEST_LABEL = 30, LONGEST_NOTICE = 200, CLOCK = /\d:\d\d:\d\d|\d{13}/;
+  const routes = new Map(), leaves = new Set(), patterns = new Set(), paths = new Set();
   const byKey = new Map(), bySource = new WeakMap();
   const patternOf = leaf => leaf.replace(/\d+/g, "#");
 
@@ -21,6 +21,7 @@
     for (const node of nodesOf(root)) {
       for (const child of node.children) note(child, child, node);
       if (node.leaf) leaves.add(node.leaf), patterns.add(patternOf(node.leaf));
+      if (node.leaf && node.name) paths.add(node.leaf.split("?")[0]);
     }
     return root;
   };
@@ -115,6 +116,24 @@
     for (const leaf of blocks.flatMap(leavesOf)) fresh.delete(leaf), leaves.add(leaf);
   };
 
+  // The URL of something that the page had, with another query. One with other numbers only is another thing.
+  const isVariant = url => url.includes("?") && paths.has(url.split("?")[0]) && !patterns.has(patternOf(url));
+  // Such as "3 selected", in a bar that stays in sight.
+  const isStatus = ({source, leaf}) => {
+    for (let box = leaf.length < LONGEST_LABEL && source.parentElement; box; box = box.parentElement) {
+      if (getComputedStyle(box).position == "fixed") return true;
+    }
+    return false;
+  };
+
+  // A few words that lie over the page. If a timer was set with them, it is there to take them away.
+  const isInNotice = ({source}) => {
+    for (let box = source.parentElement; box && box.textContent.length < LONGEST_NOTICE; box = box.parentElement) {
+      if (getComputedStyle(box).position == "fixed") return !source.parentElement.closest(DIALOG);
+    }
+    return false;
+  };
+
   let latest = readTree(routes), kept = keep(latest);
   const shownNodes = () => nodesOf(latest.children.find(node => node.name == "body") ?? latest).filter(node => node.leaf);
   const nodesIn = element => nodesOf(latest).filter(({source}) => source == element).flatMap(nodesOf);
@@ -122,24 +141,28 @@
   return {
     has: leaf => leaves.has(leaf),
 
-    // Takes in what is new. A control's own label, such as "Copied", is not, and neither is what it typed into an editor.
-    update(control, hasLoaded) {
+    // Takes in what is new. A control's own label, such as "Copied", is not, and neither is its notice or what it typed.
+    update(control, hasLoaded, hasSetTimer) {
       latest = readTree(routes);
       let body = shownNodes();
       if (writing.hideTyped(body.filter(node => !leaves.has(node.leaf)), nodesIn)) latest = readTree(routes), body = shownNodes();
       const isLabel = node => node.leaf.length < LONGEST_LABEL && control?.contains(node.source) && control.textContent.length < LONGEST_LABEL;
       const isClock = node => !node.name && CLOCK.test(node.leaf) && patterns.has(patternOf(node.leaf)) && bySource.has(node.source.parentNode);
+      if (control && hasSetTimer && !hasLoaded) for (const node of body) if (!leaves.has(node.leaf) && isInNotice(node)) leaves.add(node.leaf);
       const unseen = body.filter(node => !leaves.has(node.leaf) && !isLabel(node));
       const news = unseen.length == 1 && isClock(unseen[0]) ? [] : unseen, fresh = new Set(news.map(node => node.leaf));
       const counts = new Map();
       for (const pattern of body.map(node => patternOf(node.leaf))) counts.set(pattern, (counts.get(pattern) ?? 0) + 1);
       const isAdded = pattern => !patterns.has(pattern) || !!countsBefore && counts.get(pattern) > (countsBefore.get(pattern) ?? 0);
+      const weighty = news.filter(node => node.name ? !isVariant(node.leaf) : !isStatus(node));
       const found = {
         items: fresh.size,
         // What takes the place of a text that differs only in its numbers may be a counter.
         unlike: news.filter(node => node.name || isAdded(patternOf(node.leaf))).length,
         sample: [...fresh].slice(0, 20).join(" ").slice(0, 200),
         state: body.reduce((sum, node) => CLOCK.test(node.leaf) ? sum : (sum * 3 + node.key) % 2 ** 40, 0),
+        digest: (weighty.length ? weighty : news).reduce((sum, node) => (sum + node.key) % 2 ** 40, 0),
+        weight: weighty.reduce((sum, node) => sum + node.leaf.length, 0),
         first: news[0]?.source,
       };
       revealed = 0, countsBefore = counts;
@@ -149,10 +172,12 @@
       return {...found, revealed};
     },
 
-    // Whether much of what the page last showed has gone.
-    isLeft() {
-      const texts = nodesOf(latest).filter(node => node.leaf && !node.name);
-      return texts.filter(({source, leaf}) => !source.isConnected || source.textContent.trim() != leaf).length > texts.length / 5;
+    // How many texts the page had in sight at the last update, and how many of them have gone since.
+    losses() {
+      const texts = nodesOf(latest).filter(node => node.isShown).flatMap(node => node.children.filter(child => child.leaf && !child.name));
+      const present = new Set(leavesOf(peek()));
+      const isHidden = ({source}) => source.isConnected && source.parentElement?.checkVisibility() == false;
+      return {all: texts.length, gone: texts.filter(node => !present.has(node.leaf) || isHidden(node)).length};
     },
 
     // After the scrolling: takes the page as it is now, unless that lacks more than a placeholder.

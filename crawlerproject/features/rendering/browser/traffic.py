@@ -48,7 +48,8 @@ class PageTraffic:
         self.requests = 0
         self.has_clicked = False
         self.destinations: list[str] = []  # where a click has tried to lead
-        self._last_data_request = 0  # its number
+        self.refused: set[str] = set()  # the URLs that brought an error
+        self._data_requests: dict[int, PageRequest] = {}  # by their number
         self.failure: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
         self._connection, self._session, self._frame = connection, session, frame
         self._document: Reply | None = document
@@ -67,9 +68,9 @@ class PageTraffic:
         """How long the page has run while it was not waiting for us."""
         return self._own_seconds + (0 if self._held else time.monotonic() - self._since)
 
-    def has_asked_for_data(self, since: int) -> bool:
+    def data_requests(self, since: int) -> list[PageRequest]:
         """`since` is an earlier number of `requests`."""
-        return self._last_data_request > since
+        return [request for number, request in self._data_requests.items() if number > since]
 
     async def wait_for_responses(self) -> None:
         """Of the requests that are open now. A page may never stop making new ones."""
@@ -129,7 +130,7 @@ class PageTraffic:
         else:
             self._start(self._hold(name, params.get("networkId", ""), request))
             if kind in ("XHR", "Fetch"):
-                self._last_data_request = self.requests
+                self._data_requests[self.requests] = request
 
     def _start(self, responding: Awaitable[object]) -> None:
         self.requests += 1
@@ -142,6 +143,8 @@ class PageTraffic:
         if (reply := await self._respond(request)) is WITHHELD:
             self._withheld.add(network_id)
             return
+        if reply is not None and reply.status >= 400:
+            self.refused.add(request.url)
         if reply is not None and request.type not in ("XHR", "Fetch", "Document"):
             if is_kept := reply.is_reusable and len(self._kept) < _MOST_KEPT:
                 self._kept[request.url] = request

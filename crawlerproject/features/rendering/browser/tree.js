@@ -1,6 +1,6 @@
 // Reads the page as it is shown now into a tree of HTML that needs no script. `routes` takes its links to routes.
 // Shadow roots and frames are written flat, with `data-crawler-` marks by which the mirror builds them again.
-(routes, unchanged, looks, writing) => {
+(routes, unchanged, looks, writing, baseOfCopy) => {
   const VOID = /^(area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)$/;
   const INLINE = /^(a|abbr|b|bdi|br|cite|code|del|em|font|i|img|ins|kbd|label|mark|picture|q|s|slot|small|source|span|strong|sub|sup|time|u|var|wbr)$/;
   const ROUTE = /^[^#]*#[/!]/;
@@ -12,6 +12,10 @@
   const isFixed = element => getComputedStyle(element).position == "fixed";
   const mix = (hash, more) => (Math.imul(hash ^ more, 16777619) >>> 0) + (hash % 1021 + more % 509) % 1024 * 2 ** 32;
   const hashOf = text => { let hash = 7; for (let i = 0; i < text.length; i++) hash = mix(hash, text.charCodeAt(i)); return hash; };
+
+  // A click may have changed the page's address, but not that of the copy.
+  const hasMoved = !!baseOfCopy && baseOfCopy.split("#")[0] != document.baseURI.split("#")[0];
+  const hasOtherBase = (element, url) => element.ownerDocument != document || hasMoved && !url.startsWith("#");
 
   const isDropped = (element, name) => {
     if (name == "script") return element.type != "application/ld+json";
@@ -37,9 +41,10 @@
       if (name == "href" && ROUTE.test(value)) {
         value = absolute(value, element.baseURI);
         if (!routes.has(value)) routes.set(value, element.textContent.slice(0, 1000));
-      } else if (element.ownerDocument != document && (name == "href" || name == "src")) {
+      } else if ((name == "href" || name == "src") && hasOtherBase(element, value)) {
         value = absolute(value, element.baseURI);
-      } else if (element.ownerDocument != document && name == "srcset") continue;
+      } else if (name == "srcset" && element.ownerDocument != document) continue;
+      else if (name == "srcset" && hasMoved) value = value.replace(/(^|,\s+)([^\s,]\S*[^\s,])/g, (_, start, url) => start + absolute(url, element.baseURI));
       text += ` ${name}="${escape(value)}"`;
     }
     return text;

@@ -1,20 +1,25 @@
 // Joins the parts of view.py's script. Each method is one call from Python.
 (makeLooks, makeWriting, readTree, makeCopy, makeScroller, makeControls, makeHurry) => {
+  const LEAST_GONE = 3;
   const activity = window[Symbol.for("crawler.activity")], staying = window[Symbol.for("crawler.staying")];
+  let baseAtClicks = null;
   const looks = makeLooks(activity), writing = makeWriting(activity);
-  const copy = makeCopy(routes => readTree(routes, activity.unchanged, looks, writing), writing);
+  const read = (routes, unchanged = activity.unchanged) => readTree(routes, unchanged, looks, writing, baseAtClicks);
+  // What it reads is not kept, since the address that its links start from may yet change.
+  const peek = () => read(new Map(), {get: source => activity.unchanged.get(source), set() {}});
+  const copy = makeCopy(read, peek, writing);
   const scroller = makeScroller(activity), controls = makeControls(activity, writing);
   const stored = () => { try { return JSON.stringify([localStorage, sessionStorage].map(Object.entries)); } catch { return "[]"; } };
   const destinations = new Set();
-  let clicked = null, changes = activity.changes, state = null, storedAtFirst = null, loadsAtClick = 0, hasWanted = false;
+  let clicked = null, changes = activity.changes, state = null, storedAtFirst = null, loadsAtClick = 0, timersAtClick = 0, goneByClick = 0, hasWanted = false;
 
   const look = () => {
     const isChanged = writing.judgeClick() || state == null || activity.changes != changes || document.querySelector("iframe");
     changes = activity.changes;
-    const {items = 0, unlike = 0, revealed = 0, sample = "", first, ...now} = isChanged ? copy.update(clicked, activity.loads != loadsAtClick) : {state};
+    const {items = 0, unlike = 0, revealed = 0, sample = "", digest = 0, weight = 0, first, ...now} = isChanged ? copy.update(clicked, activity.loads != loadsAtClick, activity.slowTimers != timersAtClick) : {state};
     if (first && clicked) scroller.resumeAt(first);
     state = now.state;
-    return [items, unlike, revealed, sample, state, !!isChanged, hasWanted];
+    return [items, unlike, revealed, sample, state, !!isChanged, hasWanted, digest, weight];
   };
   const newDestinations = () => {
     hasWanted = staying.hasWanted();
@@ -37,9 +42,10 @@
     // Whether the page reacted, and whether it wanted to leave.
     async click(id) {
       storedAtFirst ??= stored();
+      baseAtClicks ??= document.baseURI;
       staying.hold();
       const before = activity.signals(true);
-      loadsAtClick = activity.loads;
+      loadsAtClick = activity.loads, timersAtClick = activity.slowTimers;
       clicked = controls.click(id);
       await null;  // a framework may draw in a microtask
       writing.afterClick();
@@ -50,10 +56,23 @@
 
     // A router that draws the other page all the same draws this one again when it is told of its address.
     comeBack() {
-      if (activity.changes == changes || !copy.isLeft()) return false;
+      if (!staying.hasWanted() || activity.changes == changes) return false;
+      const {all, gone} = copy.losses();
+      // Another query may be a state of this page. Another path is another page, however much of its frame has stayed.
+      if (gone <= all / 5 && !(staying.otherPage() && gone >= LEAST_GONE)) return false;
+      goneByClick = gone;
       dispatchEvent(new PopStateEvent("popstate", {state: history.state}));
       dispatchEvent(new HashChangeEvent("hashchange", {oldURL: location.href, newURL: location.href}));
       return true;
+    },
+
+    // Call it after that. Without a router, what the page shows now may be had in no other way, so it counts as here.
+    whereabouts() {
+      if (copy.losses().gone < goneByClick / 2) return "back";
+      if (activity.watchesHistory && staying.otherPage()) return "gone";
+      // Its relative links start from there.
+      if (staying.otherPage()) history.replaceState(history.state, "", staying.otherPage());
+      return "here";
     },
 
     hasStored: () => storedAtFirst != null && storedAtFirst != stored(),

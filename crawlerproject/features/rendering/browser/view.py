@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Awaitable, Callable
+from enum import Enum
 from functools import cache
 from importlib import resources
 from typing import Any, NamedTuple
@@ -47,6 +48,16 @@ class Sight(NamedTuple):
     state: float = 0  # a digest of all that it shows
     has_changed: bool = False  # in any way
     wants_to_leave: bool = False  # for another URL, new or known
+    digest: float = 0  # of the items
+    weight: int = 0  # their characters, without status lines and known URLs with other queries
+
+
+class Whereabouts(Enum):
+    """Where a click has left the page."""
+
+    HERE = "here"
+    BACK = "back"  # its router drew another page, and then this one again
+    GONE = "gone"  # its router stays on the other page
 
 
 class PageView:
@@ -113,8 +124,10 @@ class PageView:
                 int(state) | float(state),
                 bool(changed),
                 bool(wants_to_leave),
+                int(digest) | float(digest),
+                int(weight),
             ]:
-                return Sight(items, unlike, revealed, sample, state, changed, wants_to_leave)
+                return Sight(items, unlike, revealed, sample, state, changed, wants_to_leave, digest, weight)
         raise RenderError("it cannot be read")
 
     async def start_over(self) -> bool:
@@ -131,15 +144,18 @@ class PageView:
         rows = (row for row in found if isinstance(row, list)) if isinstance(found, list) else ()
         return [Control(*row) for row in rows if list(map(type, row)) == shape]
 
-    async def click(self, control: Control) -> None:
+    async def click(self, control: Control) -> Whereabouts:
         traffic, requests = self.traffic, self.traffic.requests
         traffic.has_clicked = True
         match await self._call("click", control.id):
             case [False, _] if traffic.requests == requests and not traffic.is_loading:
-                return
+                return Whereabouts.HERE
         await self.settle()
-        if await self._call("comeBack"):
-            await self.settle()
+        if not await self._call("comeBack"):
+            return Whereabouts.HERE
+        await self.settle()
+        found = await self._call("whereabouts")
+        return next((one for one in Whereabouts if one.value == found), Whereabouts.HERE)
 
     async def destinations(self) -> list[str]:
         """Where the page has wanted to go since the last call, other than by its links."""

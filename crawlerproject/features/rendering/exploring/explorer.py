@@ -4,10 +4,10 @@ from collections import Counter
 from typing import Protocol
 
 from crawlerproject.features.rendering.browser.messages import Snapshot
-from crawlerproject.features.rendering.browser.view import Control, PageView, Sight
+from crawlerproject.features.rendering.browser.view import Control, PageView, Sight, Whereabouts
 from crawlerproject.features.rendering.exploring.guard import ClickGuard
-from crawlerproject.features.rendering.exploring.memory import PageMemory
-from crawlerproject.features.rendering.exploring.plan import ClickPlan, Effect, effect_of, name_of
+from crawlerproject.features.rendering.exploring.memory import PageMemory, brought_by
+from crawlerproject.features.rendering.exploring.plan import ClickPlan, Effect, effect_of, in_crowd, name_of
 
 # Each holds once for the scrolling and once for the clicks. Waits for responses do not count as time.
 MOST_LOADS, MOST_SECONDS = 250, 90
@@ -35,18 +35,21 @@ class Explorer:
         self.bound: str | None = None  # the one that was reached
         self.destinations: dict[str, str] = {}  # by URL, the label of the control that leads there
         self.before_clicks: Snapshot | None = None
+        self.has_lost_page = False  # to a router, so it must be loaded again for its other controls
+        self._leading_away: set[tuple[str, str, int]] = set()  # the controls that had another page drawn
         self._loading, self._memory = loading, memory
         self._view: PageView
         self._sight = Sight()
         self._loads = self._idle_stops = self._requests = self._hurries = 0
         self._deadline = 0.0
         self._screenshot: bytes | None = None
-        self._is_settled = True
+        self._is_settled, self._is_crowded = True, False
         self._keeps_all = True  # it has thrown nothing away while it was scrolled
         self._controls: list[Control] = []
 
     async def scroll(self, view: PageView) -> None:
-        self._view = view
+        self._view, self.before_clicks, self.has_lost_page = view, None, False
+        self._idle_stops = self._hurries = 0
         self._begin()
         has_moved = False
         while not self._is_at_bound("scrolling") and (await self._scroll_on() or await self._hurry()):
@@ -62,7 +65,9 @@ class Explorer:
         if not self._keeps_all and max(Counter(one.kind for one in controls).values()) >= _LEAST_ROWS:
             await view.rewind()  # to the rows that a virtual list has thrown away
             controls = await view.controls()
-        plan, may_scroll = ClickPlan(), not self._keeps_all
+        self._memory.see(controls)
+        self._is_crowded |= self._memory.is_crowded(controls)
+        plan, may_scroll = ClickPlan(is_crowded=self._is_crowded), not self._keeps_all
         self._see(plan, controls)
         while not self._is_at_bound("clicking"):
             control = plan.next_addition()
@@ -76,13 +81,21 @@ class Explorer:
             if (effect := await self._try(control)) is None:
                 plan.skip(control)
                 continue
+            if self.has_lost_page:
+                self._memory.start_again()
+                return
             if plan.is_repeating and effect == Effect.CONTENT:
                 self._loads = loads + 1  # a script may make up more without end
-            plan.record(control, effect, self._sight.state)
+            plan.record(control, effect, self._sight.state, weight=self._sight.weight)
+            self._is_crowded = plan.is_crowded
             may_scroll |= effect >= Effect.REVEALED and effect != Effect.DESTINATION
             if self._sight.has_changed:
                 self._see(plan, await view.controls())
-        self._memory.close()
+
+    def finish(self) -> None:
+        """Let later pages know what the clicks have brought."""
+        if self._memory is not None:
+            self._memory.close(is_crowded=self._is_crowded)
 
     def _see(self, plan: ClickPlan, controls: list[Control]) -> None:
         assert self._memory is not None
@@ -94,7 +107,9 @@ class Explorer:
         """None if it is not clicked."""
         view, guard, memory = self._view, self._loading.guard, self._memory
         assert memory is not None
-        if memory.is_idle(control):
+        if memory.is_idle(control) or (
+            self._leading_away and self._address_of(control) in self._leading_away
+        ):
             return None
         async with guard.clicking(control, is_one_of_a_list=self._is_one_of_a_list(control)) as is_allowed:
             if not is_allowed:
@@ -104,19 +119,33 @@ class Explorer:
                 await self._loading.before_clicks()
                 await self._look()
             state, requests = self._sight.state, view.traffic.requests
-            await view.click(control)
+            whereabouts = await view.click(control)
             found = await self._note_destinations(control.label)
-            sight = await self._look()
+            sight = await self._look_after(control, whereabouts)
+            has_shown = bool(sight.items) or control.is_declared
+            if self._is_crowded:
+                sight = in_crowd(sight, has_destination=bool(found))
             effect = effect_of(sight, state, has_destination=bool(found))
             if guard.is_on_trial:
-                has_shown = (bool(sight.items) or control.is_declared) and await self._has_kept_row(control)
-                await guard.judge(has_shown=has_shown)
-        # Data that was asked for in vain may be there on another page.
-        is_live = not control.is_chrome and (
-            view.traffic.has_asked_for_data(requests) or (control.is_declared and bool(sight.revealed))
-        )
-        memory.record(control, " ".join([sight.sample, *found]).strip(), is_live=is_live)
+                await guard.judge(has_shown=has_shown and await self._has_kept_row(control))
+        asked = view.traffic.data_requests(requests)
+        memory.record(control, brought_by(control, sight, found, asked, view.traffic.refused))
         return effect
+
+    async def _look_after(self, control: Control, whereabouts: Whereabouts) -> Sight:
+        """What a router has drawn belongs to the other page, which the crawl fetches by its URL."""
+        if whereabouts == Whereabouts.HERE:
+            return await self._look()
+        self._leading_away.add(self._address_of(control))
+        self.has_lost_page = whereabouts == Whereabouts.GONE
+        if not self.has_lost_page:
+            await self._look()
+        return Sight(wants_to_leave=True)
+
+    def _address_of(self, control: Control) -> tuple[str, str, int]:
+        """By which it is known in another load of the page. Each of many cards may have an "Open"."""
+        alike = [one for one in self._controls if one[2:4] == control[2:4]]
+        return control.label, control.place, alike.index(control)
 
     def _is_one_of_a_list(self, control: Control) -> bool:
         """Whether its kind stands in rows, each with another label."""
@@ -160,7 +189,7 @@ class Explorer:
     async def _look(self) -> Sight:
         self._sight = await self._view.look()
         if self._sight.items:
-            self._loads += self._view.traffic.has_asked_for_data(self._requests)
+            self._loads += bool(self._view.traffic.data_requests(self._requests))
             self._loading.note_progress()
         self._requests = self._view.traffic.requests
         return self._sight

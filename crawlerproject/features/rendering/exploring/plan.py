@@ -13,7 +13,9 @@ _TRIES_PER_NAME, _TRIES_PER_KIND = 3, 6
 _REPEATS_IN_VAIN = 2
 # How many clicks in a row may only show what was hidden: on tabs and folds that say so, and on others.
 _MOST_DECLARED_REVEALS, _MOST_REVEALS = 12, 4
-_LONGEST_COUNT = 20
+_LONGEST_COUNT, _LEAST_WEIGHT_OF_TAB = 20, 100
+# A page is crowded once this many labels have brought nothing. Each must then earn its clicks.
+_CROWD, _CLICKS_PER_FIND = 25, 2
 # A dull click changes the page and brings no content. A pager may lead through pages that were seen
 # already, but a counter goes on for ever.
 _MOST_DULL_CLICKS = 12
@@ -36,7 +38,7 @@ class Effect(IntEnum):
 
 def effect_of(sight: Sight, state_before: float, *, has_destination: bool) -> Effect:
     """A click that leads to another URL is worth repeating only for content, since the crawl goes there."""
-    is_count = not sight.unlike and sight.items <= 2 and len(sight.sample) <= _LONGEST_COUNT
+    is_count = _is_count(sight)
     if sight.items and not (is_count and sight.wants_to_leave):
         return Effect.NUMBERS if is_count else Effect.CONTENT
     if has_destination:
@@ -45,6 +47,18 @@ def effect_of(sight: Sight, state_before: float, *, has_destination: bool) -> Ef
         return Effect.REVEALED
     is_another_state = sight.state != state_before and not sight.wants_to_leave
     return Effect.KNOWN_STATE if is_another_state else Effect.NOTHING
+
+
+def _is_count(sight: Sight) -> bool:
+    return not sight.unlike and sight.items <= 2 and len(sight.sample) <= _LONGEST_COUNT
+
+
+def in_crowd(sight: Sight, *, has_destination: bool) -> Sight:
+    """What counts in an application, whose switches can show the same things in ever new ways."""
+    leads_to_known_page = sight.wants_to_leave and not has_destination
+    if sight.items and (leads_to_known_page or not sight.weight or _is_count(sight)):
+        return sight._replace(items=0, unlike=0, sample="", weight=0, revealed=not leads_to_known_page)
+    return sight
 
 
 def name_of(control: Control) -> Name:
@@ -62,19 +76,23 @@ class ClickPlan:
     A page may draw its controls anew after each click, so one is known by its kind, label and place.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_crowded: bool = False) -> None:
+        self.is_crowded = is_crowded
         self._present: dict[_Identity, Control] = {}
         self._identities: dict[int, _Identity] = {}
         self._age: dict[_Identity, int] = {}  # the listing in which each was first
         self._listings = 0
         self._done: set[_Identity] = set()
         self._useful: set[str] = set()  # the kinds that have brought text
+        self._vain: Counter[Name | str] = Counter()  # clicks that brought nothing, other than repeats
+        self._finds: Counter[Name | str] = Counter()  # those that brought text or led somewhere
         self._reveals: Counter[str] = Counter()  # in a row, by kind
         self._misses: Counter[Name | str] = Counter()
         self._dull: Counter[int] = Counter()  # by element, its dull clicks in a row
         self._vain_repeats: Counter[Name | str] = Counter()
         self._repeats: list[tuple[_Identity, _Repeat]] = []
         self._repeating: _Repeat | None = None
+        self._has_switched = False  # the last click was in a bar, and only showed what was hidden
 
     def see(self, controls: Sequence[Control]) -> None:
         """Those that the page shows now, in its order."""
@@ -90,6 +108,9 @@ class ClickPlan:
             # It was clicked, and now says "less" for "more", or its row has grown.
             if control.id in clicked and not control.bar and _is_same_row(before[control.id], identity):
                 self._done.add(identity)
+            elif self._has_switched and control.id not in before:
+                self._done.discard(identity)  # it only looks like one that was clicked before
+        self._has_switched = False
 
     def next_addition(self) -> Control | None:
         """The newest first, since the next click may take it away."""
@@ -131,10 +152,15 @@ class ClickPlan:
     def skip(self, control: Control) -> None:
         self._done.add(self._identities[control.id])
 
-    def record(self, control: Control, effect: Effect, state: float) -> None:
-        """Call it before `see` is told of the page after the click."""
+    def record(self, control: Control, effect: Effect, state: float, *, weight: int = 0) -> None:
+        """Call it before `see` is told of the page after the click. `weight` is that of its `Sight`."""
         identity, name, repeat = self._identities[control.id], name_of(control), self._repeating
         self._done.add(identity)
+        if effect >= Effect.DESTINATION:
+            self._finds.update([name, control.kind])
+        elif repeat is None:
+            self._vain.update([name] if control.bar else [name, control.kind])
+            self.is_crowded |= sum(isinstance(key, tuple) for key in self._vain) >= _CROWD
         dull = self._dull[control.id]
         self._dull[control.id] = dull + 1 if effect in (Effect.KNOWN_STATE, Effect.NUMBERS) else 0
         # What is only hidden is saved anyway. A few such clicks tell whether the kind loads something.
@@ -146,7 +172,10 @@ class ClickPlan:
         elif repeat is None:
             self._misses.update([name, control.kind])
         if effect >= Effect.REVEALED and control.bar and repeat is None:
-            self._open_what_follows(control)
+            # Each mix of an application's switches shows something else, and none of them is a tab.
+            has_text = weight >= _LEAST_WEIGHT_OF_TAB if self.is_crowded else effect >= Effect.NUMBERS
+            self._has_switched = not (has_text or control.is_declared)
+            self._open_what_follows(control, only_useful=self._has_switched)
         if repeat is not None and effect < Effect.NUMBERS and not dull:
             # A page number stays on its page, and a fold closes again.
             self._vain_repeats[name if control.bar else control.kind] += 1
@@ -172,17 +201,28 @@ class ClickPlan:
     def _is_open(self, identity: _Identity) -> bool:
         control = self._present[identity]
         # With a counter in its row, one element has ever new identities.
-        if identity in self._done or self._is_dull(control):
+        if identity in self._done or self._is_dull(control) or self._is_given_up(control):
             return False
         most_reveals = _MOST_DECLARED_REVEALS if control.is_declared or control.bar else _MOST_REVEALS
         return self._reveals[control.kind] < most_reveals and (
             self._misses[name_of(control)] < _TRIES_PER_NAME and self._misses[control.kind] < _TRIES_PER_KIND
         )
 
-    def _open_what_follows(self, chosen: Control) -> None:
+    def _is_given_up(self, control: Control) -> bool:
+        """Whatever else was clicked in between. In an application, most clicks change the page somehow."""
+        # The cells of a table each have a label of their own.
+        is_kind_spent = not control.bar and self._unearned(control.kind) >= _TRIES_PER_KIND
+        return self.is_crowded and (is_kind_spent or self._unearned(name_of(control)) > 0)
+
+    def _unearned(self, key: Name | str) -> int:
+        return self._vain[key] - _CLICKS_PER_FIND * self._finds[key]
+
+    def _open_what_follows(self, chosen: Control, *, only_useful: bool) -> None:
         """Another tab has a pager or folds of its own, which look like those of the last one."""
         controls = list(self._present.values())
         later = [one for one in controls[controls.index(chosen) :] if one.bar or one.kind in self._useful]
+        if only_useful:
+            later = [one for one in later if self._finds[name_of(one)] and not self.is_crowded]
         kinds = {one.kind for one in later if one.bar != chosen.bar} - {chosen.kind}
         self._done = {identity for identity in self._done if identity[0] not in kinds}
         for one in later:
