@@ -141,6 +141,7 @@ def test_in_a_crowd_only_what_has_weight_and_is_on_no_known_page_is_content():
     sights = [text, text._replace(weight=0), text._replace(unlike=0), text._replace(wants_to_leave=True)]
     effects = [effect_of(in_crowd(one, has_destination=False), 0, has_destination=False) for one in sights]
     assert effects == [Effect.CONTENT, Effect.REVEALED, Effect.REVEALED, Effect.NOTHING]
+    assert not in_crowd(text, has_destination=False, has_failed=True).items
 
 
 def showing(control, text, asked=(), refused=frozenset()):

@@ -58,8 +58,8 @@
     comeBack() {
       if (!staying.hasWanted() || activity.changes == changes) return false;
       const {all, gone} = copy.losses();
-      // Another query may be a state of this page. Another path is another page, however much of its frame has stayed.
-      if (gone <= all / 5 && !(staying.otherPage() && gone >= LEAST_GONE)) return false;
+      // An application's frame may be most of its text.
+      if (gone <= all / 5 && gone < LEAST_GONE) return false;
       goneByClick = gone;
       dispatchEvent(new PopStateEvent("popstate", {state: history.state}));
       dispatchEvent(new HashChangeEvent("hashchange", {oldURL: location.href, newURL: location.href}));
@@ -68,8 +68,9 @@
 
     // Call it after that. Without a router, what the page shows now may be had in no other way, so it counts as here.
     whereabouts() {
-      if (copy.losses().gone < goneByClick / 2) return "back";
-      if (activity.watchesHistory && staying.otherPage()) return "gone";
+      const {gone} = copy.losses();
+      if (gone < goneByClick / 2) return "back";
+      if (activity.watchesHistory && (staying.otherPage() || gone < goneByClick)) return "gone";
       // Its relative links start from there.
       if (staying.otherPage()) history.replaceState(history.state, "", staying.otherPage());
       return "here";

@@ -123,13 +123,14 @@ class Explorer:
             found = await self._note_destinations(control.label)
             sight = await self._look_after(control, whereabouts)
             has_shown = bool(sight.items) or control.is_declared
+            asked, refused = view.traffic.data_requests(requests), view.traffic.refused
             if self._is_crowded:
-                sight = in_crowd(sight, has_destination=bool(found))
+                has_failed = bool(asked) and all(one.url in refused for one in asked)
+                sight = in_crowd(sight, has_destination=bool(found), has_failed=has_failed)
             effect = effect_of(sight, state, has_destination=bool(found))
             if guard.is_on_trial:
                 await guard.judge(has_shown=has_shown and await self._has_kept_row(control))
-        asked = view.traffic.data_requests(requests)
-        memory.record(control, brought_by(control, sight, found, asked, view.traffic.refused))
+        memory.record(control, brought_by(control, sight, found, asked, refused))
         return effect
 
     async def _look_after(self, control: Control, whereabouts: Whereabouts) -> Sight:

@@ -53,11 +53,14 @@ def _is_count(sight: Sight) -> bool:
     return not sight.unlike and sight.items <= 2 and len(sight.sample) <= _LONGEST_COUNT
 
 
-def in_crowd(sight: Sight, *, has_destination: bool) -> Sight:
-    """What counts in an application, whose switches can show the same things in ever new ways."""
-    leads_to_known_page = sight.wants_to_leave and not has_destination
-    if sight.items and (leads_to_known_page or not sight.weight or _is_count(sight)):
-        return sight._replace(items=0, unlike=0, sample="", weight=0, revealed=not leads_to_known_page)
+def in_crowd(sight: Sight, *, has_destination: bool, has_failed: bool = False) -> Sight:
+    """What counts in an application, whose switches can show the same things in ever new ways.
+
+    If all the click's requests have failed, what it shows is the error.
+    """
+    is_void = has_failed or (sight.wants_to_leave and not has_destination)
+    if sight.items and (is_void or not sight.weight or _is_count(sight)):
+        return sight._replace(items=0, unlike=0, sample="", weight=0, revealed=not is_void)
     return sight
 
 
