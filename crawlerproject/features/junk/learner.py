@@ -18,8 +18,8 @@ from crawlerproject.features.junk.address import address_of
 from crawlerproject.features.junk.barren import Barren, BarrenPages
 from crawlerproject.features.junk.breeding import Breeding
 from crawlerproject.features.junk.controls import Controls
+from crawlerproject.features.junk.far_off import Probe, Prober
 from crawlerproject.features.junk.logins import LoginRule
-from crawlerproject.features.junk.looks import Probe, Prober
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.news import News
@@ -142,11 +142,11 @@ class JunkLearner:
             address_of(parent_url or page.url)
         )
         if await self._may_find_volatility(
-            page, served.url, news, plain_probe, is_on_trial=is_on_trial, is_audited=is_audited
+            page, served, news, plain_probe, is_on_trial=is_on_trial, is_audited=is_audited
         ):
             news = novelty.judge(page)
         if news and self._has_only_a_stamp(page, plain_parent, source, news):
-            news = News(has_items=news.has_items, links=news.links, offspring=news.offspring)
+            news = News(items=news.items, links=news.links, offspring=news.offspring)
         self._streaks.count(address_of(served.url), has_new_text=bool(news.blocks))
         is_view = bool(source and source.is_view) or (not news and novelty.is_view(page))
         novelty.remember(page)
@@ -218,19 +218,23 @@ class JunkLearner:
         return self._sessions.plain(self._config.url_keys.without_dropped(url))
 
     async def _may_find_volatility(
-        self, page: Page, served_url: str, news: News, probe: Probe, *, is_on_trial: bool, is_audited: bool
+        self, page: Page, served: Page, news: News, probe: Probe, *, is_on_trial: bool, is_audited: bool
     ) -> bool:
         """Fetch a control again if a clock or a token may be all that keeps pages from being barren."""
         control, measure = self._controls.of(page), partial(self._measure, probe)
         volatility = self._novelty(address_of(page.url).host).volatility
         if control.is_check_due() and volatility.may_reach(page) and await measure(control.page):
             return True
-        if not news or (news.has_new_words and not news.is_slight) or control.page is page:
+        if (news.has_new_words and not news.is_slight) or control.page is page:
+            return False
+        if news.has_only_known_parts and self._sessions.is_unlike_its_twin(served, volatility):
+            return await control.doubt(page, news, measure, is_at_stake=True)
+        if not news:
             return False
         if is_audited:
             await measure(control.page)  # a rule must not fall because a clock has moved on
             return True
-        is_at_stake = is_on_trial or self._sessions.is_at_stake(address_of(served_url))
+        is_at_stake = is_on_trial or self._sessions.is_at_stake(address_of(served.url))
         return await control.doubt(page, news, measure, is_at_stake=is_at_stake)
 
     def _is_audited(self, url: str) -> bool:
@@ -244,16 +248,13 @@ class JunkLearner:
         host = address_of(earlier.url).host
         novelty, again = self._novelty(host), await probe(earlier.asked_url, earlier)
         # What a redirect leads to is another page, and all its text would pass for volatile.
-        if (
-            again is None
-            or again.asked_url != earlier.asked_url
-            or not novelty.volatility.learn(earlier, again)
-        ):
+        if again is None or again.is_missing or again.asked_url != earlier.asked_url:
+            return False
+        if not novelty.volatility.learn(earlier, again):
             return False
         with self._volatile.editing(host) as record:
             record.update(novelty.volatility.to_record())
-        # The steady rest of each block that has changed is known from now on.
-        novelty.remember(again._replace(links={}, embeds=[]))
+        novelty.remember_steady_parts(again)
         return True
 
     def _novelty(self, host: str) -> Novelty:

@@ -6,14 +6,14 @@ A link is not new if it follows from the page's own URL, as the one to the same 
 from collections import Counter
 from collections.abc import Hashable
 from functools import partial
-from urllib.parse import unquote_plus
+from itertools import pairwise
 
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk import stamps
-from crawlerproject.features.junk.address import Address, Place, address_of, words_of
+from crawlerproject.features.junk.address import Address, Place, address_of, decoded, words_of
 from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.news import News
-from crawlerproject.features.junk.page import Page
+from crawlerproject.features.junk.page import Page, own_embeds
 from crawlerproject.features.junk.rows import LEAST_ROWS_OF_A_VIEW, LEAST_WORDS_OF_A_ROW, Rows
 from crawlerproject.features.junk.series import dates_of
 from crawlerproject.features.junk.texts import LONGEST_CAPTION, Texts
@@ -23,6 +23,7 @@ from crawlerproject.features.junk.volatility import Volatility
 _LEAST_PROSE, _LEAST_PROSE_BLOCK = 400, 100
 # No probe can look across a gap in a calendar whose URLs cannot be read, so it is walked this far.
 _LEAST_DATED_RUN = 300
+_MOST_ITEMS = 20  # that tell one list from another
 
 
 class Novelty:
@@ -50,19 +51,23 @@ class Novelty:
         own, news = address_of(page.url), News()
         echo = _echo_of(page)
         menu = self._judge_links(page, own, echo, news)
-        for url in page.embeds:
-            news.embeds += not (self._has(url) or self._has(self._bare(url, own)))
-        news.has_new_words = bool(news.embeds or any(name.startswith("/") for name in news.link_places))
+        embeds = {url for url in page.embeds if not (self._has(url) or self._has(self._bare(url, own)))}
+        news.embeds = len(embeds)
+        news.inlays = sum(not self._has(one) for one in self._inlays(page))
+        has_new_path = any(name.startswith("/") for name in news.link_places)
+        news.has_new_words = has_new_path or bool(embeds and embeds.difference(own_embeds(page)))
         self._texts.judge(page, echo | self._own_labels(own), menu, news)
         return news
 
     def remember(self, page: Page) -> None:
         own = address_of(page.url)
         self.pages += 1
+        self._learn_label(page, own)
         self._texts.remember(page, _echo_of(page) | self._own_labels(own))
         own_terms = {term for _, term in own.terms()}
         items: list[Hashable] = [
             *page.embeds,
+            *self._inlays(page),
             *(self._bare(url, own) for url in page.embeds if not self._has(url)),
         ]
         for url, text in page.links.items():
@@ -75,6 +80,12 @@ class Novelty:
                     self._labels.setdefault(added.pop(), words_of(text)[:LONGEST_CAPTION])
         self._add(items)
 
+    def remember_steady_parts(self, page: Page) -> None:
+        """Of each block that changes by itself. The other blocks may be news that is yet to be judged."""
+        parts = (self.volatility.steady(page, at) for at in range(len(page.blocks)))
+        changed = [part for part, block in zip(parts, page.blocks, strict=True) if part != block]
+        self._add([*changed, *(word for part in changed for word in words_of(part))])
+
     def skim(self, page: Page) -> bool:
         """If the page has a good deal of unknown prose, remember just its blocks and its URLs."""
         prose = (
@@ -82,7 +93,7 @@ class Novelty:
         )
         if sum(prose) < _LEAST_PROSE:
             return False
-        self._add([*page.blocks, *page.links, *page.embeds])
+        self._add([*page.blocks, *page.links, *page.embeds, *self._inlays(page)])
         return True
 
     def is_view(self, page: Page) -> bool:
@@ -91,8 +102,10 @@ class Novelty:
         if page.is_data or (template := self._texts.template_of(own)) is None:
             return page.is_data
         blocks = dict.fromkeys(page.blocks)
-        if [one for one in blocks if one in template] != [one for one in template if one in blocks]:
-            return True  # what all of them show, in another order
+        order = set(pairwise(one for one in template if one in blocks))
+        # What all of them show, in another order. A title that the menu has too moves only one block.
+        if len(set(pairwise(one for one in blocks if one in template)) - order) >= LEAST_ROWS_OF_A_VIEW:
+            return True
         labels = Counter(page.links.values())  # each row may have a link with the same text
         links = [url for url, text in page.links.items() if text not in template or labels[text] > 1]
         items = [
@@ -109,7 +122,8 @@ class Novelty:
         own, blocks, look = address_of(page.url), page.blocks, None
         if stamps.has_only_dates(news):
             steady = (self.volatility.steady(page, at) for at in range(len(blocks)))
-            look = hash(tuple(map(stamps.without_dates, steady)))
+            inlays = (inlay.value for inlay in self.volatility.steady_inlays(page, own.words()))
+            look = hash(tuple(map(stamps.without_dates, (*steady, *inlays))))
         before, run = self._dated_runs.get((own.family, own.view)) or (None, 0)
         run = run + 1 if look is not None and look == before else 0
         self._dated_runs[own.family, own.view] = look, run
@@ -123,6 +137,19 @@ class Novelty:
         template = self._texts.template_of(address_of(page.url)) or {}
         first = next((block for block in page.blocks if block not in template), "")
         return frozenset(words if len(words := words_of(first)) <= LONGEST_CAPTION else ())
+
+    def _inlays(self, page: Page) -> list[Hashable]:
+        """Each picture, and all the fields as one, since a grid of digits is new only as a whole."""
+        inlays = self.volatility.steady_inlays(page, _echo_of(page)) if page.inlays else []
+        fields = tuple(inlay for inlay in inlays if not inlay.size)
+        return [*(inlay for inlay in inlays if inlay.size), *filter(None, [fields])]
+
+    def _learn_label(self, page: Page, own: Address) -> None:
+        """The title under one filter shows what titles call it, which may be another form of the word."""
+        if len(own.pairs) == 1 and page.blocks and len(words := words_of(page.blocks[0])) <= LONGEST_CAPTION:
+            mixes = (address_of(url) for url in page.links if "&" in url)
+            if any(mix.segments == own.segments and own.pairs[0] in mix.pairs for mix in mixes):
+                self._labels[own.pairs[0]] = [*{*self._labels.get(own.pairs[0], ()), *words}]
 
     def _own_labels(self, own: Address) -> set[str]:
         return {word for _, term in own.terms() for word in self._labels.get(term, ())}
@@ -142,10 +169,11 @@ class Novelty:
         for url, text in page.links.items():
             address = address_of(url)
             is_kin = address.kind == own.kind or (is_dated and bool(dates_of(url)))
+            may_be_item = template is not None and text not in template and len(news.items) < _MOST_ITEMS
             if is_kin or (address.family == own.family and _shares_filters(address, own)):
                 menu.add(text)
-            elif template is not None and text not in template and not news.has_items:
-                news.has_items = self._has(url) or not _repeats(url.partition("?")[2], own)
+            elif may_be_item and (self._has(url) or not _repeats(url.partition("?")[2], own)):
+                news.items.add(url)
             if is_kin and (is_dated or address.view == own.view):
                 # A page names its neighbours: the next month, or page 8.
                 echo.update(word for word in address.words() if word.isdigit())
@@ -187,7 +215,7 @@ def _repeats(value: str, own: Address) -> bool:
     """Whether a link's value only hands on the page's filters or its address."""
     if not value:
         return False
-    words = set(words_of(unquote_plus(value)))
+    words = set(words_of(decoded(value)))
     if words and any(words.issubset([*words_of(text), *text.split(",")]) for _, text in own.pairs):
         return True
     if any((said := words_of(text or name)) and words.issuperset(said) for name, text in own.pairs):

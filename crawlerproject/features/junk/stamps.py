@@ -19,7 +19,7 @@ _MOST_IDS = 2
 
 def has_only_dates(news: News) -> bool:
     """Whether all that is new is short blocks of known words, each with a date."""
-    if news.has_new_words or news.link_places or not news.blocks:
+    if news.has_new_words or news.embeds or news.link_places or not news.blocks:
         return False
     return all(len(block) <= _LONGEST_LABEL and _DATE.search(block) for block in news.blocks)
 
@@ -34,7 +34,7 @@ def has_only_ids(page: Page, news: News, is_known: Callable[[str], bool]) -> boo
     A row with an id is like the other rows of its list, and a page has its own id only once.
     """
     links = news.links.difference(news.offspring)
-    if news.embeds or not 0 < len(news.blocks) + len(links) <= _MOST_IDS:
+    if news.embeds or (news.inlays and not news.items) or not 0 < len(news.blocks) + len(links) <= _MOST_IDS:
         return False
     rests = [_without_ids(block) for block in news.blocks]
     if any(

@@ -44,9 +44,10 @@ def signs_of(markup):
         (f"{TEXT}<script>b.innerHTML = 'Sold';</script>", Need.UNLIKELY),
         (TEXT + UNMASKS, Need.NONE),
         (f"{TEXT}<a data-to=http://other/a>A</a>{UNMASKS}", Need.NONE),
+        (f"""<body onload="fetch('/more')">{TEXT}""", Need.POSSIBLE),
         (f"{TEXT}<a data-to=/a>A</a>{UNMASKS}", Need.UNLIKELY),
     ],
-    ids=range(22),
+    ids=range(23),
 )
 def test_how_much_a_page_needs_its_scripts(markup, need):
     assert getattr(signs_of(markup), "need", None) == need
@@ -69,6 +70,7 @@ def test_pages_that_differ_in_text_and_numbers_share_a_template():
         ("></div></div>", ">Full</div></div>", "hooks"),
         ("data-id=1", "data-id='a review'", "hooks"),
         ("data-id=1", "data-id=0", "hooks"),
+        ("data-id=1", f"data-id={'QSByZXZpZXcg' * 4}", "hooks"),
         ("var n = 1", "var n = []", "hooks"),
         ("var n = 1", "n = 'A fine kettle'", "hooks"),
     ],
