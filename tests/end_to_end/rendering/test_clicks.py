@@ -174,12 +174,13 @@ def test_what_comes_late_or_in_a_dialog_is_in_the_main_text(serve, crawl):
 EDITOR = """
     show(`<div><button id=bold>B</button></div><div><textarea id=area></textarea><pre id=typed></pre></div>
         <ul id=list></ul><p><button id=more>More</button>`);
-    bold.onclick = () => (typed.append(`Typed ${"x".repeat(typed.childNodes.length + 20)}.`), area.focus());
+    let typings = 0;
+    bold.onclick = () => (typed.append(`Typed ${"x".repeat(++typings + 20)}.`), area.focus());
     let number = 0;
     more.onclick = async () => {
         area.focus();
         list.insertAdjacentHTML("beforeend", await get(`/more?page=${++number}`));
-        if (number == 3) more.remove();
+        if (number == 3) more.remove(), show(`<p>Bold was clicked ${typings} time.`);
     };"""
 
 
@@ -188,8 +189,64 @@ def test_a_button_that_types_into_an_editor_is_clicked_once(serve, crawl):
     site = serve({"/": shell(EDITOR, APP), **rows})
     out = crawl(site.url(), outputs=ALL_OUTPUTS, text="all")
     text = out.documents(site)["/"]["text"]
-    assert text.count("Typed") == 1 and re.findall(r"Added (\d)", text) == list("123")
-    assert not out.reasons(site)
+    assert "Typed" not in text and re.findall(r"Added (\d)", text) == list("123")
+    assert "clicked 1 time" in text and not out.reasons(site)
+
+
+AREA, RICH = "<textarea id=area>A draft.</textarea>", "<div id=area contenteditable>A draft.</div>"
+LONE_BUTTONS = {
+    "/preview": (AREA, "area.value += ' Typed words'; view.innerHTML = `<p>${area.value}`"),
+    "/late-preview": (AREA, "area.value += ' Typed'; setTimeout(() => view.append(area.value), 300)"),
+    "/link": (AREA, "area.value += '[Typed](url)'; view.innerHTML = '<a href=url>Typed</a>'"),
+    "/status": (AREA, "area.value += '**'; view.append('Typed 2 signs')"),
+    "/loading": (AREA, "area.value += ' Typed'; get('/count').then(() => view.append(area.value))"),
+    "/command": (RICH, "area.focus(); document.execCommand('insertText', false, 'Typed ')"),
+    "/unfocused": (RICH, "area.insertAdjacentHTML('beforeend', '<b>Typed</b>')"),
+    "/drawn": (
+        "<div><div style='height: 0'><textarea id=area></textarea></div><pre id=lines>A draft.</pre></div>",
+        "area.focus(); lines.append('Typed')",
+    ),
+    "/framed": (
+        "<iframe id=area srcdoc='<body contenteditable>A draft.'></iframe>",
+        "area.contentDocument.body.focus(); area.contentDocument.body.append('Typed')",
+    ),
+}
+
+
+def test_what_a_lone_button_types_is_not_saved_even_if_a_later_click_shows_it(serve, crawl):
+    code = """show(`<h1>Write</h1><p><button id=tool>B</button></p><section id=part>EDITOR</section>
+            <div id=view></div><p><button id=later>Show</button>`);
+        tool.onclick = () => { WRITING };
+        later.onclick = () => {
+            part.insertAdjacentHTML("beforeend", "<p>Words of the site.<p>More of them.<p>And the last.");
+            if (area.value) show(`<blockquote>${area.value.split(" ").reverse().join(" ")}</blockquote>`);
+            later.remove();
+        };"""
+    pages = {
+        path: shell(code.replace("EDITOR", editor).replace("WRITING", writing), APP)
+        for path, (editor, writing) in LONE_BUTTONS.items()
+    }
+    site = serve({"/": page(*pages), **pages, "/count": data("2")})
+    out = crawl(site.url(), outputs=ALL_OUTPUTS, text="all", render="always")
+    crawler("export", out, "--mirror", out / "mirror")
+    for path in pages:
+        text = out.documents(site)[path]["text"]
+        assert "Typed" not in text and "Words of the site." in text, path
+        assert "Typed" not in next((out / "mirror").glob(f"*/{path[1:]}*")).read_text(), path
+    assert "/url" not in site.paths
+
+
+def test_what_the_site_shows_in_or_near_an_editor_is_saved(serve, crawl):
+    code = """show(`<ul id=notes><li><button>Oak</button> note<li><button>Elm</button> note</ul>
+            <div id=note contenteditable>Choose one of the notes in the list above.</div>
+            <p><button id=open>Comments</button><div id=thread></div>
+            <section><textarea id=area></textarea></section>`);
+        for (const one of notes.querySelectorAll("button")) one.onclick = () =>
+            (note.textContent = `${one.textContent} `.repeat(9), note.focus());
+        document.querySelector("#open").onclick = () => (thread.append("A comment."), area.focus());"""
+    site = serve({"/": shell(code, APP)})
+    text = crawl(site.url(), outputs=ALL_OUTPUTS, text="all").documents(site)["/"]["text"]
+    assert all(part in text for part in ("Oak Oak", "Elm Elm", "A comment."))
 
 
 @pytest.mark.parametrize("writing", ["area.focus()", "area.value += '*'"])
@@ -202,6 +259,95 @@ def test_what_a_toolbar_types_is_not_saved(serve, crawl, writing):
     site = serve({"/": shell(code.replace("WRITING", writing), APP)})
     text = crawl(site.url(), outputs=ALL_OUTPUTS, text="all").documents(site)["/"]["text"]
     assert "A draft." in text and "Typed" not in text and "and more" not in text
+
+
+ROUTER = """
+    const draw = async path => {
+        const names = JSON.parse(await get(`${path}?list`));
+        rows.innerHTML = names.map(name => `<li><a href=${name}>File ${name}</a>`).join("");
+    };
+    show(`<p>${"<span>A part of the frame.</span>".repeat(30)}<ul id=rows></ul>
+        <p><button id=over>Over</button><p><b id=more style="cursor: pointer">More</b>`);
+    over.onclick = async () => {
+        await draw("/other" + "/");
+        try { history.HOW(null, "", "/other" + "/"); } catch {}
+    };
+    more.onclick = async () => (more.remove(), show(await get(`${location.pathname}more`)));
+    onpopstate = BACK;
+    await draw(location.pathname);"""
+
+
+@pytest.mark.parametrize(
+    ("how", "back", "is_own"),
+    [
+        ("pushState", "() => draw(location.pathname)", True),
+        ("pushState", "() => {}", True),
+        ("pushState", "null", False),
+        ("replaceState", "null", False),
+    ],
+)
+def test_a_router_that_draws_another_page_all_the_same_makes_no_wrong_url(serve, crawl, how, back, is_own):
+    folders = {"/first/": "abc", "/other/": "xyz"}
+    site = serve({
+        "/first/": shell(ROUTER.replace("HOW", how).replace("BACK", back), APP),
+        "/other/": page(),
+        **{f"{path}?list": data(list(names)) for path, names in folders.items()},
+        **{path + name: data(f"{name} of {path}") for path in folders for name in (*folders[path], "more")},
+    })  # fmt: skip
+    out = crawl(site.url("/first/"), outputs=ALL_OUTPUTS, text="all", scope="host")
+    text = out.documents(site)["/first/"]["text"]
+    assert set(site.paths) <= set(site.routes) and not out.reasons(site)
+    if is_own:
+        assert "more of /first/" in text and "File x" not in text and "/other/" in site.paths
+    else:
+        assert "File x" in text and "/other/x" in site.paths
+
+
+APPLICATION = """
+    const letters = [..."abcdefghijklmnopqrstuvwxyzäöüß"];
+    show(letters.map(one => `<p><button class=${one} onclick="clicks++">${one}</button> tool`).join(""));
+    show(`<a id=file href=/file?v>File</a><p><button id=view class=view>View</button>
+        <p><button id=mark class=mark>Mark</button><div id=toast style="position: fixed; top: 0"></div>
+        <p><button id=own class=own>Own</button>`);
+    window.clicks = 0;
+    view.onclick = () => file.href += "&v";
+    mark.onclick = () => (toast.textContent = "It was marked for you.", setTimeout(() => {}, 5000));
+    own.onclick = async () => {
+        own.remove();
+        show(`<p>${await get(`/text${location.pathname}`)} after ${clicks} clicks`);
+    };"""
+
+
+def test_an_application_loses_the_clicks_that_bring_nothing_and_keeps_the_others(serve, crawl):
+    paths = [f"/{name}" for name in ("oak", "elm", "ash", "yew")]
+    site = serve({
+        "/": page(*paths),
+        **dict.fromkeys(paths, shell(APPLICATION, APP)),
+        "*": lambda hit: data(f"Words of {hit.path}"),
+    })  # fmt: skip
+    out = crawl(site.url(), outputs=ALL_OUTPUTS, text="all", render="always", per_host=1)
+    texts = [out.documents(site)[path]["text"] for path in paths]
+    assert all(f"Words of /text{path} " in text for path, text in zip(paths, texts, strict=True))
+    assert sorted(int(re.search(r"after (\d+)", text)[1]) for text in texts) == [0, 0, 0, 30]
+    assert "marked" not in "".join(texts) and not out.reasons(site)
+    assert sum(path.startswith("/file") for path in site.paths) == 2
+
+
+def test_other_urls_do_not_wait_for_pages_that_stay_long_in_the_browser(serve, crawl):
+    code = """show("<button id=slow>Slow</button>");
+        let number = 0;
+        slow.onclick = () => setTimeout(async () => {
+            show(`<p>${await get(`/step${location.pathname}/${++number}`)}, ${"again ".repeat(number)}`);
+            if (number == 4) slow.remove();
+        }, 1500);"""
+    site = serve({
+        "/": page("/a", "/b", "/file"),
+        **dict.fromkeys(("/a", "/b"), shell(code)),
+        "/file": page(),
+        "*": lambda hit: data("The file came meanwhile" if "/file" in site.paths else "Not yet"),
+    })  # fmt: skip
+    out = crawl(site.url(), outputs=ALL_OUTPUTS, text="all", per_host=2)
+    assert all("meanwhile" in out.documents(site)[path]["text"] for path in ("/a", "/b"))
 
 
 def test_a_question_in_a_bare_box_is_not_answered_and_a_changing_number_is_no_content(serve, crawl):

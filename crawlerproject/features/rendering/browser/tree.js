@@ -1,6 +1,6 @@
 // Reads the page as it is shown now into a tree of HTML that needs no script. `routes` takes its links to routes.
 // Shadow roots and frames are written flat, with `data-crawler-` marks by which the mirror builds them again.
-(routes, unchanged, looks) => {
+(routes, unchanged, looks, writing, baseOfCopy) => {
   const VOID = /^(area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)$/;
   const INLINE = /^(a|abbr|b|bdi|br|cite|code|del|em|font|i|img|ins|kbd|label|mark|picture|q|s|slot|small|source|span|strong|sub|sup|time|u|var|wbr)$/;
   const ROUTE = /^[^#]*#[/!]/;
@@ -12,6 +12,10 @@
   const isFixed = element => getComputedStyle(element).position == "fixed";
   const mix = (hash, more) => (Math.imul(hash ^ more, 16777619) >>> 0) + (hash % 1021 + more % 509) % 1024 * 2 ** 32;
   const hashOf = text => { let hash = 7; for (let i = 0; i < text.length; i++) hash = mix(hash, text.charCodeAt(i)); return hash; };
+
+  // A click may have changed the page's address, but not that of the copy.
+  const hasMoved = !!baseOfCopy && baseOfCopy.split("#")[0] != document.baseURI.split("#")[0];
+  const hasOtherBase = (element, url) => element.ownerDocument != document || hasMoved && !url.startsWith("#");
 
   const isDropped = (element, name) => {
     if (name == "script") return element.type != "application/ld+json";
@@ -37,9 +41,10 @@
       if (name == "href" && ROUTE.test(value)) {
         value = absolute(value, element.baseURI);
         if (!routes.has(value)) routes.set(value, element.textContent.slice(0, 1000));
-      } else if (element.ownerDocument != document && (name == "href" || name == "src")) {
+      } else if ((name == "href" || name == "src") && hasOtherBase(element, value)) {
         value = absolute(value, element.baseURI);
-      } else if (element.ownerDocument != document && name == "srcset") continue;
+      } else if (name == "srcset" && element.ownerDocument != document) continue;
+      else if (name == "srcset" && hasMoved) value = value.replace(/(^|,\s+)([^\s,]\S*[^\s,])/g, (_, start, url) => start + absolute(url, element.baseURI));
       text += ` ${name}="${escape(value)}"`;
     }
     return text;
@@ -111,7 +116,7 @@
     if (name == "style") node.open += looks.cssOf(source);
     else if (name == "link" && looks.isEdited(source)) node.open = `<style${attributesOf(source)}>${looks.cssOf(source)}</style>`;
     else if (name == "script") node.open += looks.raw(source.textContent);
-    else if (name == "textarea") node.close = `\n${escape(source.value ?? "")}${node.close}`;
+    else if (name == "textarea") node.close = `\n${escape(writing.draftOf(source))}${node.close}`;
     else if (level > MOST_LEVELS) add(node, textNode(source, source.textContent));
     else if (framed?.length) add(node, frameParts(source)), addAll(node, framed, level);
     else if (source.shadowRoot) add(node, shadowStyles(source.shadowRoot)), addAll(node, source.shadowRoot.childNodes, level);
@@ -130,6 +135,7 @@
 
   const addAll = (parent, sources, level) => {
     for (const source of sources) {
+      if (writing.isHidden(source)) continue;
       if (source.nodeType == Node.TEXT_NODE) add(parent, textNode(source, source.data));
       else if (source.nodeType == Node.ELEMENT_NODE && !isDropped(source, source.localName)) add(parent, elementNode(source, level + 1));
     }
