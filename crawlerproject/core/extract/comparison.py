@@ -26,12 +26,15 @@ def without_clocks(page: ParsedPage) -> list[tuple[str, ...]]:
     Footers are left out, since they hold the clocks and counters that differ in every response.
     """
     blocks = dict.fromkeys(map(str.lower, [page.title or "", *page.blocks(with_footers=False)]))
-    kept = (_VOLATILE.sub(" ", block) for block in blocks if not _is_statistic(block))
+    kept = (_VOLATILE.sub(" ", _without_statistics(block)) for block in blocks)
     return [words for block in kept if (words := tuple(_WORD.findall(block)))]
 
 
-def _is_statistic(block: str) -> bool:
-    return len(block) < _LONGEST_STATISTIC and bool(_STATISTIC.search(block)) and any(map(str.isdigit, block))
+def _without_statistics(block: str) -> str:
+    """Its other words stay, since a real sentence may speak of a visitor too."""
+    if len(block) >= _LONGEST_STATISTIC or not _STATISTIC.search(block):
+        return block
+    return " ".join(word for word in block.split() if not any(map(str.isdigit, word)))
 
 
 def words_of(text: str) -> list[str]:
