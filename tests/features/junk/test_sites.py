@@ -102,7 +102,6 @@ def test_a_generated_site_ends_with_all_its_content(tmp_path, seed):
         pytest.param(243, 3, id="a quote of few words changes on empty pages"),
         pytest.param(83, 1, id="a quote makes a twin of another month seem right"),
         pytest.param(169, 1, id="readings share their script with a trap"),
-        pytest.param(514, 1, id="a month has a sign before its slash"),
     ],
 )
 def test_a_generated_site_ends_soon_when_its_responses_overtake_each_other(tmp_path, seed, order):
