@@ -32,7 +32,7 @@ class UrlQueue(ABC):
 
     @abstractmethod
     def repeat(self, key: str, hops: int) -> None:
-        """Queue an entry once more: now if it is done, failed or declined, or when its claim ends as done."""
+        """Queue an entry once more: now if it is done, failed or declined, or once it is done or failed."""
 
     @abstractmethod
     def claim(self, most: int) -> list[Claim]:

@@ -289,6 +289,15 @@ def test_repeat_queues_an_entry_once_more(frontier):
     assert drain(frontier) == ["gate"]
 
 
+def test_repeat_holds_for_a_claim_that_fails_afterwards(frontier):
+    frontier.queue.add([entry("walled")])
+    claim = claim_one(frontier)
+    frontier.queue.repeat("walled", 0)
+    end(frontier, claim, State.FAILED, reason="soft_404")
+    end(frontier, claim_one(frontier), State.FAILED, reason="soft_404")
+    assert frontier.queue.is_finished() and frontier.inspector.counts()[State.FAILED] == 1
+
+
 def test_repeat_takes_back_a_refusal(frontier):
     frontier.queue.add([entry("sample")])
     end(frontier, claim_one(frontier), State.DECLINED, reason="junk: filters /")

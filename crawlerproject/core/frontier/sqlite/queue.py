@@ -157,7 +157,7 @@ class SqliteUrlQueue(UrlQueue):
     def _store(self, acknowledgement: Acknowledgement) -> None:
         claim, state = acknowledgement.claim, acknowledgement.state
         hops = self._repeats.pop(claim.id, None)
-        if hops is not None and state == State.DONE:
+        if hops is not None and state in (State.DONE, State.FAILED):
             state = State.QUEUED
         not_before = None
         if state == State.WAITING:

@@ -16,7 +16,7 @@
 
 local command, pack_values, unpack_values = redis.call, cmsgpack.pack, cmsgpack.unpack
 local prefix = string.sub(KEYS[1], 1, -#'job' - 1)
-local QUEUED, WAITING, CLAIMED, DONE, EXCLUDED = 0, 1, 2, 3, 5
+local QUEUED, WAITING, CLAIMED, DONE, FAILED, EXCLUDED = 0, 1, 2, 3, 4, 5
 local PAGES, FILES = 0, 1
 local REPEATED = 8192 -- Flag.REPEATED
 local STATE_COUNT = {[0] = 'state0', 'state1', 'state2', 'state3', 'state4', 'state5', 'state6'}

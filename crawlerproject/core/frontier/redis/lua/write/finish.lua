@@ -27,7 +27,7 @@ for i, claim in ipairs(ended) do
     if hops then
       command('HDEL', prefix .. 'repeats', row.digest)
       row.hops, row.flags = tonumber(hops), bit.bor(row.flags, REPEATED)
-      if state == DONE then state = QUEUED end
+      if state == DONE or state == FAILED then state = QUEUED end
     end
     if state == WAITING then row.attempts = row.attempts + 1 end
     if refunds_tries then row.attempts = 0 end
