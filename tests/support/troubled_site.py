@@ -18,6 +18,11 @@ def _maintenance(hit):
     return page("/status", title="Wartung", text=text)
 
 
+def _notice(paragraphs):
+    text = "on ruuhkautunut juuri nyt, ja sivua ei voitu ladata kokonaan tällä kertaa."
+    return "<title>Hetki</title><h1>Hetki</h1>" + "".join(f"<p>Palvelu {n} {text}" for n in range(paragraphs))
+
+
 # What each trouble sends, and the reason that a crawl with no cookies gives for it.
 TROUBLES = {
     "502": (lambda hit: Reply("Bad gateway", 502), "host_down"),
@@ -32,6 +37,8 @@ TROUBLES = {
     "login page": (lambda hit: LOGIN_FORM, "blocked"),
     "unknown page": (_maintenance, "blocked"),
     "unknown redirect": (lambda hit: redirect("/sorry"), "blocked"),
+    "unknown notice": (lambda hit: _notice(1), "blocked"),
+    "unknown long page": (lambda hit: _notice(50), "blocked"),
 }
 
 

@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from crawlerproject.core.extract.comparison import signature_of
 from crawlerproject.core.model.entry import Entry
 from crawlerproject.core.policy.shared_notes import SharedNotes
 from crawlerproject.core.urls.normal import origin_of, split_url
@@ -48,6 +49,7 @@ class _Origin:
     longest: PageWords | None = None  # of all such pages
     undecided: deque[PageWords] = field(default_factory=lambda: deque(maxlen=20))
     walled_probes: int = 0
+    wall: str | None = None  # the signature of one that a made-up URL met, until another page comes
 
 
 class Soft404Detector:
@@ -63,6 +65,8 @@ class Soft404Detector:
         """Remember the page. Returns an earlier one that is the same under another path."""
         origin = self._origin(page)
         origin.pages += 1
+        if origin.wall and origin.wall != _signature(page):
+            origin.wall = None
         if page.is_start and origin.home is None:
             origin.home = page
         if page.parsed.size > _KEPT_BYTES:
@@ -81,6 +85,8 @@ class Soft404Detector:
     ) -> Probe | None:
         """`top` is the highest folder in scope. With `is_forced`, the site is asked without a suspect."""
         origin, asked = self._origin(page), self._notes.get(origin_of(page.url))
+        if origin.wall:
+            return None
         has_words = judging.says_not_found(page)
         allowed = min(_FIRST_PROBES + origin.pages // _PAGES_PER_PROBE, MOST_PROBES)
         if len(asked) + origin.walled_probes >= allowed + (_SPARE_PROBES if has_words or twin else 0):
@@ -110,6 +116,15 @@ class Soft404Detector:
         """A real page, to be requested again: a wall that is up would be taken for the not-found page."""
         origin = self._origin(page)
         return origin.home or next((one for one in origin.ordinary if one.blocks != page.blocks), None)
+
+    def note_wall(self, page: PageWords, first: Answer, control: Answer) -> bool:
+        """Whether the real page has turned into the made-up URL's answer. Asking again would tell nothing."""
+        origin, real = self._origin(page), self.control_for(page)
+        if not (real and first.page and is_same_page(first.page, control)) or is_same_page(real, control):
+            return False
+        origin.wall = _signature(first.page)
+        origin.walled_probes += 1
+        return True
 
     def record(self, page: PageWords, probe: Probe, first: Answer, again: Answer, control: Answer) -> None:
         origin, real = self._origin(page), self.control_for(page)
@@ -229,6 +244,14 @@ class Soft404Detector:
         name = origin_of(page.url)
         origin = self._origins[name] = self._origins.get(name) or _Origin()
         return origin
+
+
+def is_same_page(page: PageWords, answer: Answer) -> bool:
+    return answer.page is not None and _signature(answer.page) == _signature(page)
+
+
+def _signature(page: PageWords) -> str:
+    return signature_of(page.parsed, page.url)
 
 
 def _word_count(page: PageWords) -> int:

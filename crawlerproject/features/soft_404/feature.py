@@ -9,11 +9,11 @@ from crawlerproject.core.policy.shared_notes import SharedNotes
 from crawlerproject.core.urls.normal import origin_of, split_url
 from crawlerproject.crawling.compared import MAX_COMPARED_BYTES, may_be_shell
 from crawlerproject.crawling.engine import SideRequest
-from crawlerproject.crawling.feature import Feature, Refuse, Verdict
+from crawlerproject.crawling.feature import Feature, Refuse, Requeue, Verdict
 from crawlerproject.crawling.page_words import PageWords
 from crawlerproject.crawling.parts import Crawl
 from crawlerproject.crawling.responses import process_response
-from crawlerproject.features.soft_404.detector import Answer, Probe, Soft404Detector
+from crawlerproject.features.soft_404.detector import Answer, Probe, Soft404Detector, is_same_page
 from crawlerproject.features.soft_404.judging import folder_above, is_only_an_echo
 
 
@@ -38,28 +38,31 @@ class Soft404(Feature):
         if may_be_shell(attempt) or not attempt.entry.url.startswith("http"):
             return None
         page = PageWords(attempt.entry, parsed)
-        await self._ask_site(page, attempt)
+        if await self._ask_site(page, attempt):
+            return Requeue()
         is_soft_404 = self._detector.is_soft_404(page)
         for entry in self._detector.revealed(page):
             self._frontier.queue.repeat(entry.key, entry.hops)
         return Refuse(Reason.SOFT_404) if is_soft_404 else None
 
-    async def _ask_site(self, page: PageWords, attempt: Attempt) -> None:
+    async def _ask_site(self, page: PageWords, attempt: Attempt) -> bool:
+        """Whether that has shown the page to be a wall."""
         origin, twin = origin_of(page.url), self._detector.see(page)
         top, is_forced = self._top_folder(page.url), self._config.options.check_links
-        tried = set()
+        tried, is_wall = set(), False
         while probe := self._detector.next_probe(page, twin, top, is_forced=is_forced):
             if origin in self._probing:
                 await self._probing[origin].wait()
                 continue
             if probe.place in tried:
-                return
+                break
             tried.add(probe.place)
             self._probing[origin] = asyncio.Event()
             try:
-                await self._send(probe, page, attempt)
+                is_wall |= await self._send(probe, page, attempt)
             finally:
                 self._probing.pop(origin).set()
+        return is_wall
 
     def _top_folder(self, url: str) -> str:
         """The highest of the URL's folders that is in scope."""
@@ -71,8 +74,11 @@ class Soft404(Feature):
             folder = folder_above(folder)
         return folder
 
-    async def _send(self, probe: Probe, page: PageWords, attempt: Attempt) -> None:
-        """A second request for the made-up URL shows what changes by itself, such as a counter."""
+    async def _send(self, probe: Probe, page: PageWords, attempt: Attempt) -> bool:
+        """A second request for the made-up URL shows what changes by itself, such as a counter.
+
+        Returns whether the page is a wall: the start page brings it too, or the made-up URL only once.
+        """
         entry = new_entry(probe.made_up.url, self._config.url_keys)
         self._config.policy.evaluate(entry)
         first = again = control = Answer()
@@ -82,8 +88,11 @@ class Soft404(Feature):
             could_be_wall = first.page is None or not first.page.is_blank
             if could_be_wall and (real := self._detector.control_for(page)):
                 control = await self._fetch(real.url, attempt)
+                if self._detector.note_wall(page, first, control):
+                    return is_same_page(page, first)
             again = await self._fetch(entry.url, attempt)
         self._detector.record(page, probe, first, again, control)
+        return again.page is None and is_same_page(page, first)
 
     async def _fetch(self, url: str, attempt: Attempt) -> Answer:
         if (response := (await self.crawl.client.fetch(SideRequest(url), attempt)).whole) is None:

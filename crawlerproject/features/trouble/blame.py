@@ -101,8 +101,10 @@ def waits_until(failure: Failure, last_busy: float, delay: float, timeout: float
 
 
 def is_worth_a_check(failure: Failure) -> bool:
-    """A try that will be repeated, and a page that only looks like another, are not worth a request."""
-    return failure.is_pending and failure.is_last_try and failure.symptom.kind is not Kind.REPETITION
+    """A try that will be repeated, and most pages that only look like another, are not worth a request."""
+    symptom = failure.symptom
+    is_telling = symptom.needs_check or symptom.kind is not Kind.REPETITION
+    return failure.is_pending and failure.is_last_try and is_telling
 
 
 def trouble_may_have_ended(failure: Failure, now: float, *, may_retry: bool = True) -> bool:

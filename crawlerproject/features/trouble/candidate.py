@@ -19,6 +19,7 @@ _STEM = 5
 _FIRST_IDEOGRAPH = "\u3000"
 # Below its heading, a page must show one in so many words of a name, since any may have a "your".
 _WORDS_PER_SHOWN = 3
+_NUMBER, _REQUEST_ID = re.compile(r"\d+"), re.compile(r"(?<![0-9a-f-])(?!\d+\b)[0-9a-f-]{16,}")
 _TITLE_SEPARATOR = re.compile(r"\s[-|:·•»–—]+\s|\|")
 
 
@@ -89,7 +90,10 @@ class Candidate(PageWords):
         buttons = (form.buttons for form in self.parsed.forms)
         text = " ".join([title, *self.prose[:50], *buttons]).casefold()
         text = text.replace(split_url(self.asked_url).path.casefold().rstrip("/") or "\0", " ")
-        heading, numbers = f"{title} {self.parsed.h1}".casefold(), set(re.findall(r"\d+", text))
+        heading, numbers = (
+            f"{title} {self.parsed.h1}".casefold(),
+            set(_NUMBER.findall(_REQUEST_ID.sub(" ", text))),
+        )
         # A word of three letters may be "the", so it counts only in the heading.
         whole_words = {*numbers, *words_in(heading)}
         return any(

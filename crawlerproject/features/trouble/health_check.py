@@ -46,10 +46,17 @@ class HealthChecker:
 
     async def test(self, url: str, wall_signature: str | None, attempt: Attempt) -> Symptom | None:
         """What is wrong with the response to `url`, or None. `attempt` lends its connection."""
-        is_logged_in = self._config.stored.is_logged_in
         claim = attempt.claim
         if claim in self._crawl.tracker.connections and claim and claim.entry.host == split_url(url).host:
             self._crawl.workspace.frontier.pacing.hold_host(claim)  # no more URLs are put at risk meanwhile
+        if not isinstance(seen := await self.look_at(url, attempt), SeenResponse):
+            return seen
+        is_same_wall = wall_signature is not None and seen.signature == wall_signature
+        return guess(Kind.REPETITION, seen) if is_same_wall else None
+
+    async def look_at(self, url: str, attempt: Attempt) -> SeenResponse | Symptom | None:
+        """The response, unless it is a failure or a known wall. None for an error that is the URL's own."""
+        is_logged_in = self._config.stored.is_logged_in
         download = await self._crawl.client.fetch(SideRequest(url, is_repeat=True), attempt)
         if (response := download.whole) is None:
             return symptom_of_failure(download.failure or "", None, is_logged_in=is_logged_in)
@@ -60,10 +67,7 @@ class HealthChecker:
         is_small = response.content.size <= MAX_WALL_BYTES
         page = await self._crawl.parser.page_of(response, analysis) if is_small else None
         seen = SeenResponse(entry, response, analysis, page)
-        if symptom := symptom_of_wall(seen, is_logged_in=is_logged_in):
-            return symptom
-        is_same_wall = wall_signature is not None and seen.signature == wall_signature
-        return guess(Kind.REPETITION, seen) if is_same_wall else None
+        return symptom_of_wall(seen, is_logged_in=is_logged_in) or seen
 
     def saw_response(self) -> None:
         self._network = _NetworkTest(time.monotonic(), False)

@@ -16,6 +16,7 @@ from crawlerproject.features.trouble import blame
 from crawlerproject.features.trouble.blame import Failure, Streak
 from crawlerproject.features.trouble.health_check import HealthChecker
 from crawlerproject.features.trouble.known_good import GoodUrl, KnownGood
+from crawlerproject.features.trouble.response import SeenResponse
 from crawlerproject.features.trouble.symptoms import Kind, Symptom
 
 logger = logging.getLogger(__name__)
@@ -68,6 +69,12 @@ class PendingFailures:
             host.wake()
             if not any(failure.is_pending for failure in host.streak.failures):
                 del self._hosts[entry.host]
+
+    def repetition_of(self, name: str, seen: SeenResponse) -> Symptom | None:
+        """The same response from another URL of the host, if that is still under suspicion."""
+        failures = self._hosts[name].streak.failures if name in self._hosts else ()
+        symptoms = (one.symptom for one in failures if one.is_pending and one.symptom.kind is Kind.REPETITION)
+        return next((one for one in symptoms if one.seen and seen.is_same_as(one.seen)), None)
 
     def wake_all(self) -> None:
         for host in self._hosts.values():

@@ -10,6 +10,7 @@ from crawlerproject.core.model.exchange import Exchange
 from crawlerproject.core.model.links import ExtractedLinks
 from crawlerproject.core.model.page import ParsedPage
 from crawlerproject.core.urls.normal import split_url
+from crawlerproject.core.utils.bounds import MAX_SHORT_PAGE_WORDS
 
 # A wall is a challenge, login, consent or maintenance page that is sent in place of the real one.
 MAX_WALL_BYTES = 256 << 10
@@ -56,6 +57,21 @@ class SeenResponse:
     @property
     def could_be_wall(self) -> bool:
         return self._page is not None or self.redirect is not None
+
+    @property
+    def word_count(self) -> int:
+        return (self._page and self._page.words) or 0
+
+    @property
+    def is_shell(self) -> bool:
+        """Whether it looks like what an application sends for all its routes."""
+        signs = self._page and self._page.script_signs
+        return bool(signs and signs.is_shell)
+
+    @property
+    def is_brief(self) -> bool:
+        """Whether it is a redirect or a short page, as far as that shows without reading it."""
+        return self.word_count <= MAX_SHORT_PAGE_WORDS
 
     @cached_property
     def is_challenge(self) -> bool:

@@ -31,6 +31,9 @@ class Symptom(NamedTuple):
     kind: Kind
     reason: str
     seen: SeenResponse | None = None
+    is_usual: bool = False  # a repetition that came so often from the working host that it need not wait
+    needs_check: bool = False  # a repetition that has come too often to be taken on trust
+    is_exposed: bool = False  # a repetition that is known by now to be a wall
 
     @property
     def is_guess(self) -> bool:

@@ -1,39 +1,28 @@
 """Look at each result of the generic spider for signs that its host is in trouble."""
 
-from collections import deque
-from typing import NamedTuple
-
 from crawlerproject.core.model.attempt import Attempt
-from crawlerproject.core.model.entry import Entry
 from crawlerproject.core.model.reasons import Reason, code_of
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.crawling.feature import Refuse, Requeue, Verdict
 from crawlerproject.crawling.workspace import Workspace
-from crawlerproject.features.trouble.blame import FIRST_STREAK
 from crawlerproject.features.trouble.health_check import HealthChecker
 from crawlerproject.features.trouble.known_good import MAX_GOOD_BYTES, GoodUrl, KnownGood
+from crawlerproject.features.trouble.passing_walls import PassingWalls
 from crawlerproject.features.trouble.pending import PendingFailures
+from crawlerproject.features.trouble.repetitions import Repetitions
 from crawlerproject.features.trouble.response import SeenResponse
 from crawlerproject.features.trouble.symptoms import (
     Kind,
     Symptom,
     fails_as_before,
+    guess,
     refusal,
     symptom_of_failure,
     symptom_of_response,
 )
 
-# Each remembered response keeps its markup. Several are needed, because responses overtake each other.
-_REMEMBERED_HOSTS, _REMEMBERED_RESPONSES = 50, 6
 _REMEMBERED_SIGNATURES = 10_000
 _HOSTS_FAULT = Requeue(refunds_tries=True)
-
-
-class _Accepted(NamedTuple):
-    """A page or redirect that was taken as a URL's result."""
-
-    seen: SeenResponse
-    entry: Entry
 
 
 class TroubleWatch:
@@ -42,17 +31,12 @@ class TroubleWatch:
     def __init__(
         self, workspace: Workspace, known_good: KnownGood, pending: PendingFailures, checker: HealthChecker
     ) -> None:
-        self._config, self._queue, self._catalog = (
-            workspace.config,
-            workspace.frontier.queue,
-            workspace.catalog,
-        )
+        self._config, self._catalog = workspace.config, workspace.catalog
         self._known_good = known_good
         self._pending = pending
         self._checker = checker
-        self._previous: Recent[str, deque[_Accepted]] = Recent(_REMEMBERED_HOSTS)
-        self._fetched_again: Recent[str, bool] = Recent(_REMEMBERED_SIGNATURES)  # by URL key
-        self._cleared_repetitions: Recent[str | None, int] = Recent(_REMEMBERED_SIGNATURES)
+        self._repetitions = Repetitions()
+        self._passing_walls = PassingWalls(workspace, self._repetitions, checker)
         self._replacements: Recent[str, set[str]] = Recent(_REMEMBERED_SIGNATURES)  # up to two URLs for each
 
     async def check_failure(self, attempt: Attempt, reason: str) -> Verdict:
@@ -60,6 +44,8 @@ class TroubleWatch:
         if attempt.response is not None:
             self._checker.saw_response()
         symptom = symptom_of_failure(reason, attempt.response, is_logged_in=self._config.stored.is_logged_in)
+        if symptom is None and attempt.response is not None:
+            await self._check_groups(attempt)
         if symptom is None or attempt.entry.request is not None:
             return None
         if symptom.kind is Kind.NO_RESPONSE:
@@ -78,60 +64,65 @@ class TroubleWatch:
         seen = SeenResponse(entry, response, analysis, attempt.links)
         symptom = self._symptom_of(seen, attempt)
         if symptom is not None and await self._is_hosts_fault(attempt, symptom):
-            self._fetch_again(entry.host, seen)
+            if symptom.is_guess:
+                self._passing_walls.on_hosts_fault(entry.host, seen, symptom.reason)
             return _HOSTS_FAULT
+        if (
+            symptom
+            and symptom.is_exposed
+            and (verdict := self._passing_walls.turn_away(entry, symptom.reason))
+        ):
+            return verdict
         is_shared = symptom is not None and len(self._replacements.get(symptom.signature or "", ())) > 1
         is_logged_in = self._config.stored.is_logged_in
         if reason := refusal(
             entry, seen, symptom, attempt.previous, is_logged_in=is_logged_in, is_shared=is_shared
         ):
             return Refuse(reason)
-        if symptom is None or symptom.kind is Kind.REPLACEMENT:
+        if symptom is not None and not symptom.is_guess:
+            return None
+        is_repetition = symptom is not None and symptom.kind is Kind.REPETITION
+        if seen.could_be_wall and entry.request is None:
+            self._repetitions.remember(entry, seen, is_repetition=is_repetition)
+        if not is_repetition:
             self._record_success(attempt, seen)
-        elif symptom.kind is Kind.REPETITION:
-            self._record_repetition(entry, seen)
+        await self._check_groups(attempt)
         return None
 
     def _symptom_of(self, seen: SeenResponse, attempt: Attempt) -> Symptom | None:
-        recent, is_logged_in = self._previous.get(attempt.entry.host), self._config.stored.is_logged_in
-        before = recent[-1].seen if recent else None
+        host, is_logged_in = attempt.entry.host, self._config.stored.is_logged_in
+        if attempt.previous is None and self._passing_walls.is_exposed(host, seen):
+            return guess(Kind.REPETITION, seen)._replace(needs_check=True, is_exposed=True)
+        # A wall must not clear its own URLs, as it would if it came out of turn or for a URL's second try.
+        undecided = self._pending.repetition_of(host, seen)
+        before = undecided.seen if undecided else self._repetitions.latest(host)
         symptom = symptom_of_response(seen, attempt.previous, before, is_logged_in=is_logged_in)
         if symptom is not None and symptom.kind is Kind.REPLACEMENT:
             urls = self._replacements.setdefault(seen.signature or "", set())
             if len(urls) < 2:
                 urls.add(seen.url)
         elif symptom is not None and symptom.kind is Kind.REPETITION:
-            is_usual = self._cleared_repetitions.get(seen.signature, 0) >= FIRST_STREAK
-            return None if is_usual else symptom
+            group = self._repetitions.group_of(host, seen)
+            is_suspect = self._repetitions.is_suspect(host, group)
+            return symptom._replace(is_usual=group.is_usual and not is_suspect, needs_check=is_suspect)
         return symptom
 
-    def _remember(self, entry: Entry, seen: SeenResponse) -> None:
-        recent = self._previous.get(entry.host) or deque(maxlen=_REMEMBERED_RESPONSES)
-        recent.append(_Accepted(seen, entry))
-        self._previous[entry.host] = recent
+    async def _check_groups(self, attempt: Attempt) -> None:
+        if self._is_checked(attempt):
+            await self._passing_walls.check_groups(attempt)
 
-    def _record_repetition(self, entry: Entry, seen: SeenResponse) -> None:
-        cleared = self._cleared_repetitions
-        cleared[seen.signature] = cleared.get(seen.signature, 0) + 1
-        self._remember(entry, seen)
-
-    def _fetch_again(self, host: str, wall: SeenResponse) -> None:
-        """An unknown wall shows only when it repeats, and by then its first URLs are taken for pages."""
-        for accepted in self._previous.get(host, ()):
-            if wall.is_same_as(accepted.seen) and accepted.entry.key not in self._fetched_again:
-                self._fetched_again[accepted.entry.key] = True
-                self._queue.repeat(accepted.entry.key, accepted.entry.hops)
+    def _is_checked(self, attempt: Attempt) -> bool:
+        """In a link check each outside link is requested once, and its failure is the result."""
+        return not self._config.options.check_links or self._config.policy.is_own_host(attempt.entry)
 
     async def _is_hosts_fault(self, attempt: Attempt, symptom: Symptom) -> bool:
-        if self._config.options.check_links and not self._config.policy.is_own_host(attempt.entry):
-            return False  # each outside link is requested once, and its failure is the result
+        if symptom.is_usual or not self._is_checked(attempt):
+            return False
         return await self._pending.is_hosts_fault(attempt, symptom)
 
     def _record_success(self, attempt: Attempt, seen: SeenResponse) -> None:
         entry, analysis, previous = attempt.entry, attempt.analysis, attempt.previous
         assert analysis is not None and attempt.response is not None
-        if seen.could_be_wall:
-            self._remember(entry, seen)
         if analysis.redirect is not None or attempt.response.synthetic or seen.is_login_form:
             return
         self._pending.saw_success(entry, attempt.response.started, is_page=analysis.is_page)

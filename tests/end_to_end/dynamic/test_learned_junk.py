@@ -97,7 +97,8 @@ def test_equal_pages_are_no_soft_404_where_the_server_knows_what_is_missing(serv
     same = Reply(page(text=sites.prose(1), title="Error 404 explained"))
     site = serve({"/": page("/a", "/b", "/c", "/d"), **dict.fromkeys(["/a", "/b", "/c", "/d"], same)})
     out = crawl(site.url(), delay="50ms")
-    assert out.reasons() == {} and len(site.paths) == 5 and len(site.made_up) == 1 and len(out.urls()) == 5
+    assert out.reasons() == {} and len(site.made_up) == 1 and len(out.urls()) == 5
+    assert len(site.paths) <= 5 + 3  # with the checks that the same page is no wall
     times = sorted(hit.time for hit in (*site.hits, *site.made_up))
     assert min(later - earlier for earlier, later in pairwise(times)) > 0.03
 

@@ -172,7 +172,7 @@ def test_the_links_of_a_start_page_do_not_wait_for_its_sample(serve, crawl):
     site = serve({
         "/": page(*paths, text=ARTICLE) + f"<div id=more></div><script>{code}</script>",
         "/news": lambda hit: data(f"<a href=/p/late>The crawl went on: {reached.wait(15)}</a>"),
-        **dict.fromkeys([*paths, "/p/late"], lambda hit: reached.set() or page(text=hit.path + ARTICLE)),
+        **dict.fromkeys([*paths, "/p/late"], lambda hit: reached.set() or page(text=hit.path[1:] + ARTICLE)),
     })  # fmt: skip
     documents = crawl(site.url(), outputs=ALL_OUTPUTS, text="all").documents(site)
     assert "The crawl went on: True" in documents["/"]["text"]

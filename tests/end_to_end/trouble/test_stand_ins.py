@@ -49,3 +49,9 @@ def test_a_wall_that_is_up_for_a_moment_is_not_taken_for_the_not_found_page(serv
     site = serve({"*": route})
     out = crawl(site.url())
     assert real["/a"].encode() in out.files().values()
+
+
+def test_a_wall_that_stays_gets_one_made_up_url(site, crawl):
+    site.begin_at(12, "unknown page")
+    crawl(site.url(), patience=0, per_host=1, status=1)
+    assert len([hit for hit in site.troubled_hits if hit.path not in site.routes]) == 1
