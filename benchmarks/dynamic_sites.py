@@ -53,6 +53,8 @@ def _measure_crawl(
     flags = ["--cookies", cookies] if cookies else []
     if cookies and name == "wordpress":
         flags.append("--no-robots")  # or its robots.txt would keep the crawl from every action
+    # Before the crawl, for which a site may ban this address.
+    originals = {url: _digest(site.get(url, cookies)) for url in site.files}
     before = site.snapshot()
     site.clear_requests()
     began = time.monotonic()
@@ -66,7 +68,7 @@ def _measure_crawl(
     ending = f"{summary.split()[0]!r} after {took:.0f} s, with {queued:,} URLs queued"
     claim(summary.startswith("Finished") and not queued, f"{label}: {ending}")
 
-    missing = _missing_pages(site, out, rows) + _missing_files(site, out, rows, cookies)
+    missing = _missing_pages(site, out, rows) + _missing_files(originals, out, rows)
     (home / f"{role}-missing.txt").write_text("".join(f"{url}\n" for url in missing))
     planted = len(site.pages) + len(site.files)
     examples = f"; missing: {' '.join(missing[:3])}" if missing else ""
@@ -125,11 +127,9 @@ def _missing_pages(site: Program, out: Path, rows: dict[str, dict[str, str]]) ->
     return [url for url, phrase in site.pages.items() if not is_saved(url, phrase)]
 
 
-def _missing_files(
-    site: Program, out: Path, rows: dict[str, dict[str, str]], cookies: Path | None
-) -> list[str]:
+def _missing_files(originals: dict[str, bytes], out: Path, rows: dict[str, dict[str, str]]) -> list[str]:
     saved = {_digest((out / row["file"]).read_bytes()) for row in rows.values() if row["file"]}
-    return [url for url in site.files if _digest(site.get(url, cookies)) not in saved]
+    return [url for url, digest in originals.items() if digest not in saved]
 
 
 def _count_requisites(site: Program, out: Path, rows: dict[str, dict[str, str]]) -> int:

@@ -18,6 +18,7 @@ from crawlerproject.crawling.responses import process_response
 from crawlerproject.features.junk.learner import JunkLearner
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.page import Page, file_from, hyperlinks, page_from
+from crawlerproject.features.junk.refusals import Refusals
 from crawlerproject.features.junk.screening import LAST_PRIORITY, SUSPECT_PRIORITY, can_wait, verdict_on
 from crawlerproject.features.junk.served_files import ServedFiles
 
@@ -37,7 +38,7 @@ class Junk(Feature):
         self._config = config
         self._learner = JunkLearner(config, frontier)
         self._redirects = Redirects(frontier, config)
-        self._files = ServedFiles()
+        self._files, self._refusals = ServedFiles(), Refusals()
 
     def open(self) -> None:
         self._learner.rules.withdraw_unaudited()
@@ -59,6 +60,8 @@ class Junk(Feature):
             return None
         match = self._learner.screen(entry, can_wait=can_wait(claim))
         verdict = verdict_on(match, mode)
+        if verdict is None and can_wait(claim, LAST_PRIORITY) and self._refusals.is_likely(entry.url):
+            return Requeue(LAST_PRIORITY)
         if match and match.evidence and isinstance(verdict, Refuse):
             self._learner.rules.note_skip(entry, match)
         return verdict
@@ -67,6 +70,7 @@ class Junk(Feature):
         entry, response, analysis = attempt.entry, attempt.response, attempt.analysis
         if response is None or analysis is None or response.synthetic or not self._is_watched(entry):
             return None
+        self._refusals.note(entry.url, response.status)
         parent_url = self._redirects.linking_page(entry) if entry.hops else entry.parent_url
         # A file or an error tells nothing, unless a rule could have cut it.
         if not (attempt.page or analysis.redirect or self._learner.is_at_stake(entry.url, parent_url)):

@@ -6,13 +6,13 @@ from crawlerproject.core.utils.bounds import MAX_PRIORITY
 from crawlerproject.crawling.feature import Refuse, Requeue, Verdict
 from crawlerproject.features.junk.match import Match
 
-# Where junk waits with `junk=last`, and just ahead of it, URLs that only look like junk so far.
+# Where likely refusals wait, and junk with `junk=last`. Just ahead are URLs that only look like junk so far.
 LAST_PRIORITY, SUSPECT_PRIORITY = -MAX_PRIORITY, 1 - MAX_PRIORITY
 
 
-def can_wait(claim: Claim) -> bool:
+def can_wait(claim: Claim, place: int = SUSPECT_PRIORITY) -> bool:
     """A URL that the user's rules have raised is never moved on a suspicion."""
-    return claim.waited_at > SUSPECT_PRIORITY and claim.entry.priority <= 0
+    return claim.waited_at > place and claim.entry.priority <= 0
 
 
 def verdict_on(match: Match | None, mode: str) -> Verdict:

@@ -111,3 +111,20 @@ def test_an_item_that_ignores_its_slug_is_kept(serve, crawl):
     site = serve({"/": page(*(f"/item/{n}/{slug}" for n in (1, 2) for slug in "abcd")), "*": route})
     rows = crawl(site.url(), concurrency=1).urls(site)
     assert rows["/item/1/a"]["outcome"] == rows["/item/2/a"]["outcome"] == "done"
+
+
+@pytest.mark.parametrize("editor", ["/notes/{}?edit", "/notes/{}/edit", "/edit/{}"])
+def test_a_site_that_bans_after_ten_refusals_is_saved_first(serve, crawl, editor):
+    links = [link.format(number) for number in range(40) for link in ("/notes/{}", editor)]
+    notes = {"/": page(*links)} | {link: page(text=sites.prose(link)) for link in links[::2]}
+    refused = []
+
+    def route(hit):
+        if hit.path in notes and len(refused) < 10:
+            return notes[hit.path]
+        refused.append(hit.path)
+        return Reply(status=403)
+
+    site = serve({"*": route})
+    out = crawl(site.url(), per_host=1, patience=0, status=1)
+    assert {path for path, row in out.urls(site).items() if row["outcome"] == "done"} == set(notes)
