@@ -41,3 +41,5 @@ MAX_PIPELINE_ATTEMPTS = 3
 MAX_PRIORITY = 1_000_000_000
 # With its menus. A page with more words is no wall, so its forms are not read.
 MAX_SHORT_PAGE_WORDS = 400
+# One item seldom has this many links that act. So among this many pages, a URL like theirs is a page too.
+PAGES_OF_A_KIND = 10

@@ -11,15 +11,9 @@ from typing import NamedTuple
 
 from crawlerproject.core.urls import commands
 from crawlerproject.core.urls.normal import split_url
+from crawlerproject.core.utils.bounds import PAGES_OF_A_KIND
 from crawlerproject.features.actions.evidence import PageLinks
-from crawlerproject.features.actions.shapes import (
-    ANY,
-    MORE_THAN_VERBS,
-    PAGES_OF_A_KIND,
-    Shape,
-    masked,
-    take_apart,
-)
+from crawlerproject.features.actions.shapes import ANY, MORE_THAN_VERBS, Shape, masked, take_apart
 
 _LEAST_NUMBERED = 2
 

@@ -13,12 +13,11 @@ from urllib.parse import parse_qsl, unquote, unquote_plus
 
 from crawlerproject.core.urls.normal import origin_of, split_url
 from crawlerproject.core.urls.shapes import is_opaque
+from crawlerproject.core.utils.bounds import PAGES_OF_A_KIND
 
 ANY = "*"
 # One item seldom has this many links that differ in a single word, so such words name items.
 MORE_THAN_VERBS = 5
-# The same, with a wide margin, for the pages after which the rest of their kind need no trial.
-PAGES_OF_A_KIND = 10
 _MOST_SIBLINGS = 500
 _DIGITS = re.compile(r"\d+")
 # It may be an id inside a name, as in list-4D3LTHIXVBSSSARD.mbox.

@@ -14,7 +14,7 @@ from crawlerproject.core.policy.shared_notes import SharedNotes
 from crawlerproject.core.policy.suspects import Suspects
 from crawlerproject.core.urls.commands import is_command_label, mentions_command, words_of
 from crawlerproject.core.urls.normal import split_url
-from crawlerproject.core.utils.bounds import MAX_PRIORITY
+from crawlerproject.core.utils.bounds import MAX_PRIORITY, PAGES_OF_A_KIND
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.core.utils.wording import counted
 from crawlerproject.crawling.engine import SideRequest
@@ -24,7 +24,7 @@ from crawlerproject.crawling.responses import process_response
 from crawlerproject.crawling.workspace import Workspace
 from crawlerproject.features.actions import evidence, kinds, visitor
 from crawlerproject.features.actions.pages import LinkingPages
-from crawlerproject.features.actions.shapes import PAGES_OF_A_KIND, Shape
+from crawlerproject.features.actions.shapes import Shape
 
 # Suspects wait here, just ahead of junk, so that the pages which they may be like are known by then.
 _WAITING_PRIORITY = 2 - MAX_PRIORITY

@@ -1,7 +1,4 @@
-"""Expose a wall that comes and goes, and fetch again the URLs that were left with it.
-
-With a login, the same page may be the receipt of links that act. Then only a held host exposes a wall.
-"""
+"""Expose a wall that comes and goes, and fetch again the URLs that were left with it."""
 
 from crawlerproject.core.model.attempt import Attempt
 from crawlerproject.core.model.entry import Entry, Flag, State
@@ -9,6 +6,7 @@ from crawlerproject.core.utils.recent import Recent
 from crawlerproject.crawling.feature import Refuse, Requeue, Verdict
 from crawlerproject.crawling.workspace import Workspace
 from crawlerproject.features.trouble.health_check import HealthChecker
+from crawlerproject.features.trouble.page_kinds import PageKinds
 from crawlerproject.features.trouble.repetitions import Group, Repetitions
 from crawlerproject.features.trouble.response import SeenResponse
 
@@ -23,10 +21,16 @@ class PassingWalls:
         self._config, self._frontier, self._holds = workspace.config, workspace.frontier, workspace.holds
         self._repetitions = repetitions
         self._checker = checker
+        self._kinds = PageKinds()
         self._looks: Recent[str, int] = Recent(10_000)  # by URL key
 
-    def is_exposed(self, host: str, seen: SeenResponse) -> bool:
-        return not self._config.stored.is_logged_in and self._repetitions.is_exposed(host, seen)
+    def remember(self, entry: Entry, seen: SeenResponse, *, is_repetition: bool) -> None:
+        is_first = self._repetitions.remember(entry, seen, is_repetition=is_repetition)
+        if is_first and seen.redirect is None and self._config.stored.is_logged_in:
+            self._kinds.add(entry.url)
+
+    def is_exposed(self, entry: Entry, seen: SeenResponse) -> bool:
+        return self._repetitions.is_exposed(entry.host, seen) and self._may_repeat(entry)
 
     def turn_away(self, entry: Entry, reason: str) -> Verdict:
         """For an exposed wall. At a start URL or the end of a redirect, it may be at its own address."""
@@ -38,24 +42,26 @@ class PassingWalls:
     def on_hosts_fault(self, host: str, seen: SeenResponse, reason: str) -> None:
         """An unknown wall shows only when it repeats, and by then its first URLs are taken for pages."""
         hold, group = self._holds.newest(host), self._repetitions.group_of(host, seen)
-        if hold is not None and hold.reason == reason:
-            self._repetitions.expose(host, group)
-        elif self._config.stored.is_logged_in:
-            return
-        self._fetch_again(host, group)
+        self._fetch_again(host, group, is_wall=hold is not None and hold.reason == reason)
 
     async def check_groups(self, attempt: Attempt) -> None:
         """Call it when the attempt's host has just worked."""
-        host = attempt.entry.host
-        if self._config.stored.is_logged_in or not self._repetitions.has_due(host):
+        if not self._repetitions.has_due(host := attempt.entry.host):
             return
         can_wait = self._frontier.inspector.counts()[State.QUEUED] > 0
-        while group := self._repetitions.take_due(host, can_wait=can_wait):
-            seen = await self._checker.look_at(group.latest.url, attempt)
+        while due := self._repetitions.take_due(host, self._may_repeat, can_wait=can_wait):
+            group, entry = due
+            seen = await self._checker.look_at(entry.url, attempt)
             if isinstance(seen, SeenResponse) and not group.may_include(seen):
-                self._repetitions.expose(host, group)
-                self._fetch_again(host, group)
+                self._fetch_again(host, group, is_wall=True)
 
-    def _fetch_again(self, host: str, group: Group) -> None:
+    def _may_repeat(self, entry: Entry) -> bool:
+        """With a login, the same page for several URLs may be the receipt of links that act."""
+        return not self._config.stored.is_logged_in or self._kinds.is_page(entry.url)
+
+    def _fetch_again(self, host: str, group: Group, *, is_wall: bool) -> None:
+        if is_wall:
+            self._repetitions.expose(host, group)
         for entry in self._repetitions.dissolve(host, group):
-            self._frontier.queue.repeat(entry.key, entry.hops)
+            if is_wall or self._may_repeat(entry):
+                self._frontier.queue.repeat(entry.key, entry.hops)

@@ -3,7 +3,7 @@
 Only another request tells them apart: one of those URLs brings another page, or one that worked brings this.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
 from crawlerproject.core.model.entry import Entry
@@ -25,6 +25,7 @@ class Group:
     """The URLs of a host that were left with one and the same page or redirect."""
 
     signature: str | None
+    outline: Hashable
     title: str | None
     size: int
     is_redirect: bool
@@ -43,10 +44,6 @@ class Group:
         elif entry.key not in self.entries and not (self.names and self.names <= names):
             self.count += 1
         self.entries[entry.key] = entry
-
-    @property
-    def latest(self) -> Entry:
-        return next(reversed(self.entries.values()))
 
     @property
     def is_usual(self) -> bool:
@@ -79,7 +76,8 @@ class Repetitions:
         host = self._hosts.get(name)
         return host.latest[1] if host and host.latest else None
 
-    def remember(self, entry: Entry, seen: SeenResponse, *, is_repetition: bool) -> None:
+    def remember(self, entry: Entry, seen: SeenResponse, *, is_repetition: bool) -> bool:
+        """Returns whether the response is the first like it."""
         host = self._host(entry.host)
         is_first = self._firsts.setdefault(_outline(entry.host, seen), entry).key == entry.key
         if is_repetition or not (is_first or (seen.is_brief and seen.is_blank)):
@@ -92,11 +90,14 @@ class Repetitions:
                 host.due[group] = host.responses
         host.latest = entry, seen
         host.responses += 1
+        return is_first and not is_repetition
 
     def group_of(self, name: str, seen: SeenResponse) -> Group:
         if (group := self._groups.get((name, seen.signature))) is None:
-            group = Group(seen.signature, seen.title, seen.size, seen.redirect is not None)
-            if first := self._firsts.get(_outline(name, seen)):
+            group = Group(
+                seen.signature, _outline(name, seen), seen.title, seen.size, seen.redirect is not None
+            )
+            if first := self._firsts.get(group.outline):
                 group.entries[first.key] = first
                 if seen.is_brief:  # a long page's outline may be another's too
                     group.add(first)
@@ -113,17 +114,21 @@ class Repetitions:
     def has_due(self, name: str) -> bool:
         return name in self._hosts and bool(self._hosts[name].due)
 
-    def take_due(self, name: str, *, can_wait: bool) -> Group | None:
-        """The caller checks it. The next check comes at twice its size."""
+    def take_due(
+        self, name: str, may_repeat: Callable[[Entry], bool], *, can_wait: bool
+    ) -> tuple[Group, Entry] | None:
+        """The caller requests this URL of the group again. The next check comes at twice its size."""
         host = self._host(name)
         for group, grew_at in list(host.due.items()):
             if can_wait and host.responses <= grew_at + _QUIET_RESPONSES:
                 break
+            if (entry := next(filter(may_repeat, reversed(group.entries.values())), None)) is None:
+                continue
             del host.due[group]
             if _is_due(host, group):
                 group.next_check = 2 * group.count
                 host.checks += 1
-                return group
+                return group, entry
         return None
 
     def expose(self, name: str, group: Group) -> None:
@@ -134,10 +139,12 @@ class Repetitions:
 
     def dissolve(self, name: str, group: Group) -> list[Entry]:
         """Returns its URLs, which the caller fetches again."""
-        self._host(name).due.pop(group, None)
-        self._groups[name, group.signature] = Group(
-            group.signature, group.title, group.size, group.is_redirect
-        )
+        host = self._host(name)
+        host.due.pop(group, None)
+        if host.latest and host.latest[0].key in group.entries:
+            host.latest = None
+        self._groups.pop((name, group.signature), None)
+        self._firsts.pop(group.outline, None)
         return list(group.entries.values())
 
     def is_exposed(self, name: str, seen: SeenResponse) -> bool:

@@ -83,7 +83,7 @@ class TroubleWatch:
             return None
         is_repetition = symptom is not None and symptom.kind is Kind.REPETITION
         if seen.could_be_wall and entry.request is None:
-            self._repetitions.remember(entry, seen, is_repetition=is_repetition)
+            self._passing_walls.remember(entry, seen, is_repetition=is_repetition)
         if not is_repetition:
             self._record_success(attempt, seen)
         await self._check_groups(attempt)
@@ -91,7 +91,7 @@ class TroubleWatch:
 
     def _symptom_of(self, seen: SeenResponse, attempt: Attempt) -> Symptom | None:
         host, is_logged_in = attempt.entry.host, self._config.stored.is_logged_in
-        if attempt.previous is None and self._passing_walls.is_exposed(host, seen):
+        if attempt.previous is None and self._passing_walls.is_exposed(attempt.entry, seen):
             return guess(Kind.REPETITION, seen)._replace(needs_check=True, is_exposed=True)
         # A wall must not clear its own URLs, as it would if it came out of turn or for a URL's second try.
         undecided = self._pending.repetition_of(host, seen)

@@ -29,10 +29,10 @@ def assert_has_every_page(out, site):
 
 
 @pytest.mark.parametrize("wall", WALLS)
-@pytest.mark.parametrize("per_host", [1, 2])
-def test_the_urls_that_met_it_are_fetched_again(site, crawl, wall, per_host):
+@pytest.mark.parametrize("options", [{"per_host": 1}, {}, {"headers": "Cookie: session=1"}], ids=str)
+def test_the_urls_that_met_it_are_fetched_again(site, crawl, wall, options):
     flap(site, wall, range(7, 10), range(12, 15), range(17, 19), range(24, 25))
-    assert_has_every_page(crawl(site.url(), per_host=per_host), site)
+    assert_has_every_page(crawl(site.url(), **options), site)
 
 
 @pytest.mark.parametrize("wall", WALLS)
