@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from crawlerproject.core.model.entry import Entry
 from crawlerproject.core.model.reasons import Reason
 from crawlerproject.features.trouble.known_good import GoodUrl, folders_of
+from crawlerproject.features.trouble.response import SeenResponse
 from crawlerproject.features.trouble.symptoms import Kind, Symptom
 
 # This many different URLs in a row bring a health check. Each one that passes doubles the number.
@@ -87,10 +88,19 @@ def telling_urls(failure: Failure, candidates: list[GoodUrl]) -> list[GoodUrl]:
     symptom = failure.symptom
     if symptom.seen is None:
         return candidates
-    unlike = [one for one in candidates if not symptom.seen.resembles(one.title, one.size)]
+    unlike = [one for one in candidates if not _may_be_same(symptom.seen, one)]
     if symptom.seen.redirect is not None:
         unlike = [one for one in candidates if one.url.partition("?")[0] != symptom.signature]
     return [one for one in unlike if not (symptom.is_guess and one.url == failure.entry.url)]
+
+
+def _may_be_same(seen: SeenResponse, good: GoodUrl) -> bool:
+    """Sizes are the last resort, since the same page may have far longer URLs in its links."""
+    if good.signature is not None:
+        return good.signature == seen.signature
+    if good.words:
+        return good.title == seen.title and abs(good.words - seen.word_count) <= good.words // 5
+    return seen.resembles(good.title, good.size)
 
 
 def waits_until(failure: Failure, last_busy: float, delay: float, timeout: float) -> float:

@@ -24,6 +24,8 @@ class GoodUrl(NamedTuple):
     is_page: bool
     title: str | None
     size: int | None
+    words: int = 0
+    signature: str | None = None  # of a short page
 
 
 def folders_of(url: str) -> list[str]:

@@ -128,4 +128,5 @@ class TroubleWatch:
         self._pending.saw_success(entry, attempt.response.started, is_page=analysis.is_page)
         result = previous if previous is not None and analysis.is_not_modified else seen
         if (result.size or 0) <= MAX_GOOD_BYTES:
-            self._known_good.add(GoodUrl(attempt.response.url, analysis.is_page, result.title, result.size))
+            good = GoodUrl(attempt.response.url, analysis.is_page, result.title, result.size, seen.word_count)
+            self._known_good.add(good._replace(signature=seen.signature) if seen.is_brief else good)
