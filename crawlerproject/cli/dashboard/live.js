@@ -160,7 +160,8 @@ addEventListener("submit", async (event) => {
     const result = await call(action, { crawl }, request);
     pointerActiveUntil = selectionHeldUntil = 0;
     show(result.panels, { force: true });
-    await refresh();
+    // A lookup changes nothing, and its form must take the next one as soon as it has its answer.
+    if (action !== "why") await refresh();
     for (const field of action === "why" ? [] : fields) {
       if (field.nodeName === "INPUT" && field.value === sent[field.name]) field.value = field.defaultValue;
     }
