@@ -194,7 +194,7 @@ class Committer:
         if attempt.state == State.DONE or attempt.rendering:
             totals["pages"] = attempt.analysis.is_page
             totals["answers"] = attempt.analysis.redirect is None  # the stored name for final responses
-            if attempt.rendering:  # it may have been saved as it was served, and then queued again
+            if attempt.rendering or attempt.is_repeat:  # it may have been saved, and then queued again
                 totals.subtract(
                     counted_in_pass(self.db, attempt.entry.key, self._workspace.config.stored.generation)
                 )

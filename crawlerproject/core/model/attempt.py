@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from crawlerproject.core.model.entry import Claim, Entry, State
+from crawlerproject.core.model.entry import Claim, Entry, Flag, State
 from crawlerproject.core.model.exchange import Exchange
 from crawlerproject.core.model.links import ExtractedLinks, Link
 from crawlerproject.core.model.page import Document, ParsedPage, RenderResult
@@ -125,6 +125,11 @@ class FinishedAttempt(NamedTuple):
     @property
     def is_final(self) -> bool:
         return self.outcome is not None and self.outcome.is_final
+
+    @property
+    def is_repeat(self) -> bool:
+        """Whether this same pass may have saved another response of the URL."""
+        return bool(self.entry.flags & Flag.REPEATED)
 
     @property
     def retracts(self) -> bool:

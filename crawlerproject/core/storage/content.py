@@ -80,7 +80,11 @@ class ContentSink(Sink):
 
     def write(self, attempt: FinishedAttempt) -> Written:
         key, analysis = attempt.entry.key, attempt.analysis
-        if attempt.document is None and attempt.previous is None and not attempt.retracts:
+        if (
+            attempt.document is None
+            and attempt.previous is None
+            and not (attempt.retracts or attempt.is_repeat)
+        ):
             return NOTHING
         old = self._batch[key] if key in self._batch else next(self._stored("key = ?", key), None)
         if attempt.document is not None:

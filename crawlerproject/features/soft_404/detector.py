@@ -138,7 +138,8 @@ class Soft404Detector:
             if first.page.parsed.has_password_field and not (real and real.parsed.has_password_field):
                 found = None  # the site asks for a login, and so does not say what exists
         else:
-            is_wall = False
+            # Of two different pages, one may have been a wall. A site that sends random ones does so again.
+            is_wall = _are_unlike(first, again) and not origin.walled_probes
         if is_wall:
             origin.walled_probes += 1
             return
@@ -248,6 +249,10 @@ class Soft404Detector:
 
 def is_same_page(page: PageWords, answer: Answer) -> bool:
     return answer.page is not None and _signature(answer.page) == _signature(page)
+
+
+def _are_unlike(one: Answer, other: Answer) -> bool:
+    return bool(one.page and other.page and one.page.parsed.title != other.page.parsed.title)
 
 
 def _signature(page: PageWords) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from crawlerproject.core.model.entry import Entry
 from crawlerproject.core.model.reasons import Reason
 from crawlerproject.features.trouble.known_good import GoodUrl, folders_of
+from crawlerproject.features.trouble.page_kinds import kind_of
 from crawlerproject.features.trouble.response import SeenResponse
 from crawlerproject.features.trouble.symptoms import Kind, Symptom
 
@@ -61,7 +62,7 @@ class Streak:
 
     def on_success(self, entry: Entry, started: float, now: float, *, is_page: bool) -> None:
         """A file says nothing about pages, since a cache may go on serving files."""
-        folders = folders_of(entry.url)
+        folders = [*folders_of(entry.url), kind_of(entry.url)]
         for failure in self.failures:
             is_like_it = failure.folder in folders and (is_page or failure.entry.is_file)
             if is_like_it and started >= failure.time and failure.is_pending:

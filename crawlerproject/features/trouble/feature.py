@@ -45,6 +45,9 @@ class Trouble(Feature):
         self._pending.saw_result(attempt.entry.host)
         return await self._watch.check_failure(attempt, reason)
 
+    async def close(self) -> None:
+        self._watch.close()
+
     def tick(self) -> None:
         self._patience.check()
         self.crawl.workspace.holds.end_pauses_if_asked()

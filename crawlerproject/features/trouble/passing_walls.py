@@ -1,43 +1,66 @@
 """Expose a wall that comes and goes, and fetch again the URLs that were left with it."""
 
+import asyncio
+
 from crawlerproject.core.model.attempt import Attempt
 from crawlerproject.core.model.entry import Entry, Flag, State
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.crawling.feature import Refuse, Requeue, Verdict
 from crawlerproject.crawling.workspace import Workspace
 from crawlerproject.features.trouble.health_check import HealthChecker
+from crawlerproject.features.trouble.oddities import Oddities, Oddity
 from crawlerproject.features.trouble.page_kinds import PageKinds
-from crawlerproject.features.trouble.repetitions import Group, Repetitions
+from crawlerproject.features.trouble.repetitions import Check, Group, Repetitions
 from crawlerproject.features.trouble.response import SeenResponse
+from crawlerproject.features.trouble.symptoms import Kind, Symptom
 
-# Of one URL that meets an exposed wall while its host works.
+# At one URL of a host that works, but that is known to send a wall now and then.
 _MOST_LOOKS = 3
 
 
 class PassingWalls:
     """Sends the checks that `repetitions` asks for, and acts on what they show."""
 
-    def __init__(self, workspace: Workspace, repetitions: Repetitions, checker: HealthChecker) -> None:
+    def __init__(
+        self, workspace: Workspace, repetitions: Repetitions, kinds: PageKinds, checker: HealthChecker
+    ) -> None:
         self._config, self._frontier, self._holds = workspace.config, workspace.frontier, workspace.holds
         self._repetitions = repetitions
         self._checker = checker
-        self._kinds = PageKinds()
+        self._kinds, self._oddities = kinds, Oddities(kinds)
+        self._checking: Recent[str, asyncio.Lock] = Recent(50)  # by host
         self._looks: Recent[str, int] = Recent(10_000)  # by URL key
 
-    def remember(self, entry: Entry, seen: SeenResponse, *, is_repetition: bool) -> None:
-        is_first = self._repetitions.remember(entry, seen, is_repetition=is_repetition)
-        if is_first and seen.redirect is None and self._config.stored.is_logged_in:
-            self._kinds.add(entry.url)
+    def remember(self, entry: Entry, seen: SeenResponse, symptom: Symptom | None) -> None:
+        """For a response that is accepted."""
+        is_repetition = symptom is not None and symptom.kind is Kind.REPETITION
+        oddity = symptom.oddity if symptom else None
+        is_first = not seen.could_be_wall or self._repetitions.remember(
+            entry, seen, is_repetition=is_repetition, oddity=oddity
+        )
+        if oddity is None:
+            self._oddities.learn(entry, seen, is_first=is_first)
+
+    def expects_content(self, entry: Entry) -> bool:
+        """Whether an empty response would stand out, and is surely no receipt."""
+        return self._oddities.has_text(entry.host) and self._may_repeat(entry)
+
+    def oddity_of(self, entry: Entry, seen: SeenResponse) -> Oddity | None:
+        """Why the response is worth a check although no other URL has brought it."""
+        oddity = self._oddities.of(entry, seen)
+        if oddity and self._may_repeat(entry) and self._repetitions.can_afford_check(entry.host, seen):
+            return oddity
+        return None
 
     def is_exposed(self, entry: Entry, seen: SeenResponse) -> bool:
         return self._repetitions.is_exposed(entry.host, seen) and self._may_repeat(entry)
 
-    def turn_away(self, entry: Entry, reason: str) -> Verdict:
-        """For an exposed wall. At a start URL or the end of a redirect, it may be at its own address."""
+    def turn_away(self, entry: Entry, seen: SeenResponse, reason: str) -> Verdict:
+        """For an exposed wall. A redirect that stays may be real, and the wall may be at its own address."""
         looks = self._looks[entry.key] = self._looks.get(entry.key, 0) + 1
         if looks < _MOST_LOOKS:
             return Requeue()
-        return None if entry.hops or entry.flags & Flag.START else Refuse(reason)
+        return None if seen.redirect or entry.hops or entry.flags & Flag.START else Refuse(reason)
 
     def on_hosts_fault(self, host: str, seen: SeenResponse, reason: str) -> None:
         """An unknown wall shows only when it repeats, and by then its first URLs are taken for pages."""
@@ -45,15 +68,42 @@ class PassingWalls:
         self._fetch_again(host, group, is_wall=hold is not None and hold.reason == reason)
 
     async def check_groups(self, attempt: Attempt) -> None:
-        """Call it when the attempt's host has just worked."""
-        if not self._repetitions.has_due(host := attempt.entry.host):
+        """The attempt's host has just worked. At the end of the queue, every host has its turn."""
+        if not self._repetitions.has_due():
             return
         can_wait = self._frontier.inspector.counts()[State.QUEUED] > 0
-        while due := self._repetitions.take_due(host, self._may_repeat, can_wait=can_wait):
-            group, entry = due
+        only = attempt.entry.host if can_wait else None
+        while due := self._repetitions.take_due(only, self._may_repeat):
+            # One at a time, since a stub that proves real spares the checks of the others.
+            async with self._checking.setdefault(due.entry.host, asyncio.Lock()):
+                await self._check(due, attempt)
+
+    def queue_unchecked(self) -> None:
+        """The run ends with work left, and the next one would know nothing of them."""
+        if self._frontier.queue.is_finished():
+            return
+        for entry in filter(self._may_repeat, self._repetitions.unchecked()):
+            self._frontier.queue.repeat(entry.key, entry.hops)
+
+    async def _check(self, check: Check, attempt: Attempt) -> None:
+        group, entry, oddity = check
+        is_lone_stub = oddity is Oddity.STUNTED and group.count == 1
+        if is_lone_stub and not self._kinds.is_stunted(entry.url, group.words):
+            return
+        if await self._has_changed(check, attempt):
+            self._fetch_again(entry.host, group, is_wall=True)
+        elif oddity is Oddity.STUNTED and not self._repetitions.has_had_wall(entry.host):
+            self._kinds.add(entry.url, group.words)
+
+    async def _has_changed(self, check: Check, attempt: Attempt) -> bool:
+        group, entry, oddity = check
+        for _ in range(_MOST_LOOKS if self._repetitions.has_had_wall(entry.host) else 1):
             seen = await self._checker.look_at(entry.url, attempt)
-            if isinstance(seen, SeenResponse) and not group.may_include(seen):
-                self._fetch_again(host, group, is_wall=True)
+            if isinstance(seen, SeenResponse) and (
+                not group.may_include(seen) or (oddity is Oddity.CUT and seen.has_end_tag)
+            ):
+                return True
+        return False
 
     def _may_repeat(self, entry: Entry) -> bool:
         """With a login, the same page for several URLs may be the receipt of links that act."""

@@ -5,6 +5,7 @@ import logging
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from crawlerproject.core.model.attempt import Attempt
 from crawlerproject.core.model.entry import Entry
@@ -15,7 +16,7 @@ from crawlerproject.errors import Stopping
 from crawlerproject.features.trouble import blame
 from crawlerproject.features.trouble.blame import Failure, Streak
 from crawlerproject.features.trouble.health_check import HealthChecker
-from crawlerproject.features.trouble.known_good import GoodUrl, KnownGood
+from crawlerproject.features.trouble.known_good import GoodUrl, KnownGood, folders_of
 from crawlerproject.features.trouble.response import SeenResponse
 from crawlerproject.features.trouble.symptoms import Kind, Symptom
 
@@ -91,7 +92,7 @@ class PendingFailures:
         failure = Failure(
             entry,
             symptom,
-            self._known_good.nearest_folder(entry),
+            self._folder_of(entry, symptom),
             time.time(),
             is_last_try=attempt.retry is None,
             is_first_try=first is None or not blame.are_alike(first.symptom, symptom),
@@ -191,9 +192,18 @@ class PendingFailures:
             failure.is_hosts_fault = True
             self._hold(failure, failure.symptom.reason, [])
 
+    def _folder_of(self, entry: Entry, symptom: Symptom) -> str:
+        """Any other page of the host ends a repetition, since its group is checked later."""
+        if symptom.kind is Kind.REPETITION:
+            return folders_of(entry.url)[-1]
+        return self._known_good.nearest_folder(entry, is_login=self._is_login(symptom))
+
+    def _is_login(self, symptom: Symptom) -> bool:
+        return symptom.kind is Kind.LOGIN and self._config.stored.is_logged_in
+
     def _urls_to_check(self, failure: Failure) -> list[GoodUrl]:
-        is_login = failure.symptom.kind is Kind.LOGIN and self._config.stored.is_logged_in
-        return blame.telling_urls(failure, self._known_good.for_failure(failure.entry, is_login=is_login))
+        telling = partial(blame.telling_urls, failure)
+        return self._known_good.for_failure(failure.entry, telling, is_login=self._is_login(failure.symptom))
 
     def _hold(self, failure: Failure, reason: str, good: list[GoodUrl]) -> None:
         entry, patience = failure.entry, self._config.options.patience

@@ -1,21 +1,27 @@
 """A response as it bears on the question whether its host is in trouble."""
 
 import re
+import zlib
 from functools import cached_property
 
 from crawlerproject.core.extract.comparison import signature_of, without_clocks
 from crawlerproject.core.model.attempt import Analysis
-from crawlerproject.core.model.entry import Entry
+from crawlerproject.core.model.entry import Entry, Flag
 from crawlerproject.core.model.exchange import Exchange
 from crawlerproject.core.model.links import ExtractedLinks
 from crawlerproject.core.model.page import ParsedPage
+from crawlerproject.core.urls.media import guess_type, suffix_of
 from crawlerproject.core.urls.normal import split_url
 from crawlerproject.core.utils.bounds import MAX_SHORT_PAGE_WORDS
+from crawlerproject.crawling.page_words import address_of
 
 # A wall is a challenge, login, consent or maintenance page that is sent in place of the real one.
 MAX_WALL_BYTES = 256 << 10
 _LEAST_WALL_WORDS, _MAX_WALL_WORDS = 8, 150
 _MAX_LOGIN_LINKS = 5
+_MAX_NOTE_BYTES = 500
+_TAIL_BYTES = 2000  # caches add comments after the end tag
+_TEMPORARY = (302, 303, 307)
 
 _CHALLENGE_HEADERS = {"cf-mitigated": ("challenge",), "x-amzn-waf-action": ("challenge", "captcha")}
 _CHALLENGE_TITLE = re.compile(
@@ -46,6 +52,8 @@ class SeenResponse:
         response: Exchange,
         analysis: Analysis,
         links: ExtractedLinks | None,
+        *,
+        may_be_stand_in: bool = True,
     ) -> None:
         self.url = entry.url
         self.size = response.content.size
@@ -53,14 +61,34 @@ class SeenResponse:
         self.redirect = analysis.redirect.url if analysis.redirect else None
         self._headers = response.headers
         self._page = links if isinstance(links, ParsedPage) and links.size <= MAX_WALL_BYTES else None
+        self._content = response.content
+        self._note = _note_in(entry, response, analysis) if may_be_stand_in else None
+        # By its form alone, it is not what was asked for.
+        self.is_stand_in = may_be_stand_in and (
+            self._note is not None or _is_out_of_place(entry, response, analysis)
+        )
 
     @property
     def could_be_wall(self) -> bool:
-        return self._page is not None or self.redirect is not None
+        return self._page is not None or self.redirect is not None or self._note is not None
+
+    @property
+    def name(self) -> str:
+        """What a reason calls it."""
+        if self._note is not None:
+            return "a short text" if self._note else "an empty response"
+        return f"a redirect to {self.signature}" if self.redirect else f'the page "{self.title or ""}"'
 
     @property
     def word_count(self) -> int:
         return (self._page and self._page.words) or 0
+
+    @cached_property
+    def has_end_tag(self) -> bool | None:
+        """None unless it is a whole document."""
+        if self._page is None or not self._page.is_whole:
+            return None
+        return b"</html" in self._content.read()[-_TAIL_BYTES:].lower()
 
     @property
     def is_shell(self) -> bool:
@@ -102,6 +130,8 @@ class SeenResponse:
         """Equal for responses that differ only in clocks, random ids and echoes of their own URL."""
         if self.redirect is not None:
             return self.redirect.partition("?")[0]
+        if self._note is not None:
+            return f"note:{zlib.crc32(self._note.translate(None, b'0123456789')):x}"
         return signature_of(self._page, self.url) if self._page else None
 
     def resembles(self, title: str | None, size: int | None) -> bool:
@@ -130,6 +160,29 @@ class SeenResponse:
     @property
     def _is_short(self) -> bool:
         return self._page is not None and len(self._words) <= _MAX_WALL_WORDS
+
+
+def _note_in(entry: Entry, response: Exchange, analysis: Analysis) -> bytes | None:
+    """The body, if the URL of a page or a picture has brought none, or only a line of plain text."""
+    if response.status != 200 or response.synthetic or response.content.size > _MAX_NOTE_BYTES:
+        return None
+    is_picture = (guess_type(suffix_of(split_url(entry.url).path)) or "").startswith("image/")
+    is_page = not (entry.is_file or entry.flags & Flag.EMBEDDED)
+    if entry.flags & Flag.GUESSED or not (is_picture or is_page):
+        return None
+    body = response.content.read().strip()
+    return body if not body or analysis.media_type == "text/plain" else None
+
+
+def _is_out_of_place(entry: Entry, response: Exchange, analysis: Analysis) -> bool:
+    """A page where a picture should be, or a link that leads to the home page for now."""
+    if analysis.redirect is None:
+        is_needed = entry.flags & (Flag.EMBEDDED | Flag.GUESSED) == Flag.EMBEDDED
+        return analysis.is_page and entry.is_file and is_needed
+    if response.status not in _TEMPORARY or not analysis.redirect.valid or entry.flags & Flag.START:
+        return False
+    target = analysis.redirect.url
+    return split_url(target).host == entry.host and not address_of(target) and bool(address_of(entry.url))
 
 
 def has_challenge_header(headers: dict[str, str]) -> bool:

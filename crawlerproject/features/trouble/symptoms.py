@@ -7,6 +7,7 @@ from crawlerproject.core.model.entry import Entry, Flag
 from crawlerproject.core.model.exchange import Exchange
 from crawlerproject.core.model.reasons import Reason, code_of
 from crawlerproject.core.model.result import Result
+from crawlerproject.features.trouble.oddities import Oddity
 from crawlerproject.features.trouble.response import SeenResponse, has_challenge_header
 
 NETWORK_FAILURES = frozenset({Reason.DNS, Reason.CONNECTION, Reason.TIMEOUT, Reason.PROXY})
@@ -33,6 +34,7 @@ class Symptom(NamedTuple):
     seen: SeenResponse | None = None
     is_usual: bool = False  # a repetition that came so often from the working host that it need not wait
     needs_check: bool = False  # a repetition that has come too often to be taken on trust
+    oddity: Oddity | None = None  # with one, it is treated as a repetition from its first URL on
     is_exposed: bool = False  # a repetition that is known by now to be a wall
 
     @property
@@ -84,7 +86,7 @@ def symptom_of_response(
     if replaces_content(seen, previous):
         return guess(Kind.REPLACEMENT, seen)
     is_repeated = previous is None and before is not None and seen.is_same_as(before)
-    return guess(Kind.REPETITION, seen) if is_repeated and not seen.is_blank else None
+    return guess(Kind.REPETITION, seen) if is_repeated and (seen.is_stand_in or not seen.is_blank) else None
 
 
 def refusal(
@@ -115,8 +117,7 @@ def fails_as_before(response: Exchange | None, earlier: Result | None) -> bool:
 
 
 def guess(kind: Kind, seen: SeenResponse) -> Symptom:
-    what = f"a redirect to {seen.signature}" if seen.redirect else f'the page "{seen.title or ""}"'
-    return Symptom(kind, Reason.BLOCKED.because(f"{what[:200]} for other URLs too"), seen)
+    return Symptom(kind, Reason.BLOCKED.because(f"{seen.name[:200]} for other URLs too"), seen)
 
 
 def replaces_content(seen: SeenResponse, previous: Result | None) -> bool:

@@ -64,13 +64,23 @@ def wall_in(page: Candidate, site: Surroundings, *, has_twin: bool) -> Wall | No
     if page.asks_to_wait:
         return Wall.NOTICE
     if page.is_as_linked:
-        return None
+        return _notice_at_start(page)
     if not page.length and page.parsed.reloads and page.is_dead_end:
         return Wall.CHALLENGE
     is_stranger = site.lacks_template(page)
     return _gate_in(page, site, forms, is_out_of_place=has_twin or is_stranger) or _notice_in(
         page, site, has_twin=has_twin, is_stranger=is_stranger
     )
+
+
+def _notice_at_start(page: Candidate) -> Wall | None:
+    """No other page is known yet. But a site's first page leads somewhere, or does not send people away."""
+    if not (page.is_start and page.is_dead_end):
+        return None
+    text = " ".join([page.heading, *page.prose]).casefold()
+    if not (_AGAIN.search(text) and _LATER.search(text)):
+        return None
+    return Wall.MAINTENANCE if _MAINTENANCE.search(text) else Wall.BUSY
 
 
 def _gate_in(page: Candidate, site: Surroundings, forms: list[Form], *, is_out_of_place: bool) -> Wall | None:

@@ -7,6 +7,7 @@ from crawlerproject.crawling.feature import Refuse, Requeue, Verdict
 from crawlerproject.crawling.workspace import Workspace
 from crawlerproject.features.trouble.health_check import HealthChecker
 from crawlerproject.features.trouble.known_good import MAX_GOOD_BYTES, GoodUrl, KnownGood
+from crawlerproject.features.trouble.page_kinds import PageKinds
 from crawlerproject.features.trouble.passing_walls import PassingWalls
 from crawlerproject.features.trouble.pending import PendingFailures
 from crawlerproject.features.trouble.repetitions import Repetitions
@@ -35,8 +36,8 @@ class TroubleWatch:
         self._known_good = known_good
         self._pending = pending
         self._checker = checker
-        self._repetitions = Repetitions()
-        self._passing_walls = PassingWalls(workspace, self._repetitions, checker)
+        self._repetitions, self._kinds = Repetitions(), PageKinds()
+        self._passing_walls = PassingWalls(workspace, self._repetitions, self._kinds, checker)
         self._replacements: Recent[str, set[str]] = Recent(_REMEMBERED_SIGNATURES)  # up to two URLs for each
 
     async def check_failure(self, attempt: Attempt, reason: str) -> Verdict:
@@ -61,7 +62,8 @@ class TroubleWatch:
         if analysis.reason is not None and code_of(analysis.reason) == Reason.HTTP_ERROR:
             return await self.check_failure(attempt, analysis.reason)
         self._checker.saw_response()
-        seen = SeenResponse(entry, response, analysis, attempt.links)
+        is_doubted = self._passing_walls.expects_content(entry)
+        seen = SeenResponse(entry, response, analysis, attempt.links, may_be_stand_in=is_doubted)
         symptom = self._symptom_of(seen, attempt)
         if symptom is not None and await self._is_hosts_fault(attempt, symptom):
             if symptom.is_guess:
@@ -70,7 +72,7 @@ class TroubleWatch:
         if (
             symptom
             and symptom.is_exposed
-            and (verdict := self._passing_walls.turn_away(entry, symptom.reason))
+            and (verdict := self._passing_walls.turn_away(entry, seen, symptom.reason))
         ):
             return verdict
         is_shared = symptom is not None and len(self._replacements.get(symptom.signature or "", ())) > 1
@@ -80,23 +82,29 @@ class TroubleWatch:
         ):
             return Refuse(reason)
         if symptom is not None and not symptom.is_guess:
-            return None
-        is_repetition = symptom is not None and symptom.kind is Kind.REPETITION
-        if seen.could_be_wall and entry.request is None:
-            self._passing_walls.remember(entry, seen, is_repetition=is_repetition)
-        if not is_repetition:
+            has_lost_access = is_logged_in and seen.redirect and self._kinds.has_worked(entry.url)
+            return Refuse(symptom.reason) if has_lost_access else None
+        if entry.request is None:
+            self._passing_walls.remember(entry, seen, symptom)
+        if symptom is None or symptom.kind is Kind.REPLACEMENT:
             self._record_success(attempt, seen)
         await self._check_groups(attempt)
         return None
 
+    def close(self) -> None:
+        self._passing_walls.queue_unchecked()
+
     def _symptom_of(self, seen: SeenResponse, attempt: Attempt) -> Symptom | None:
         host, is_logged_in = attempt.entry.host, self._config.stored.is_logged_in
-        if attempt.previous is None and self._passing_walls.is_exposed(attempt.entry, seen):
+        if self._is_first_pass(attempt) and self._passing_walls.is_exposed(attempt.entry, seen):
             return guess(Kind.REPETITION, seen)._replace(needs_check=True, is_exposed=True)
         # A wall must not clear its own URLs, as it would if it came out of turn or for a URL's second try.
         undecided = self._pending.repetition_of(host, seen)
         before = undecided.seen if undecided else self._repetitions.latest(host)
         symptom = symptom_of_response(seen, attempt.previous, before, is_logged_in=is_logged_in)
+        may_be_odd = (symptom is None or symptom.kind is Kind.REPETITION) and self._is_first_pass(attempt)
+        if may_be_odd and (oddity := self._passing_walls.oddity_of(attempt.entry, seen)):
+            return guess(Kind.REPETITION, seen)._replace(needs_check=True, oddity=oddity)
         if symptom is not None and symptom.kind is Kind.REPLACEMENT:
             urls = self._replacements.setdefault(seen.signature or "", set())
             if len(urls) < 2:
@@ -110,6 +118,10 @@ class TroubleWatch:
     async def _check_groups(self, attempt: Attempt) -> None:
         if self._is_checked(attempt):
             await self._passing_walls.check_groups(attempt)
+
+    def _is_first_pass(self, attempt: Attempt) -> bool:
+        """A refresh compares a page with the stored one, and a subclass's request may be a POST."""
+        return attempt.previous is None and attempt.entry.request is None and self._is_checked(attempt)
 
     def _is_checked(self, attempt: Attempt) -> bool:
         """In a link check each outside link is requested once, and its failure is the result."""

@@ -46,6 +46,7 @@ def test_each_origin_is_judged_by_its_own_file(serve, crawl):
 def test_crawl_delay_holds_from_robots_txt_on_and_a_refusal_costs_no_turn(serve, crawl):
     site = site_with(serve, RULES + "Crawl-delay: 0.3\n")
     site.routes["/"] = page(*(f"private{n}" for n in range(1000)), "a", "b")
+    site.routes |= {"/a": page(text="a"), "/b": page(text="b")}
     out = crawl(site.url(), per_host=4)
     assert "asks for 0.3 s between requests" in out.stderr
     gaps = [later.time - earlier.time for earlier, later in itertools.pairwise(site.hits)]

@@ -51,7 +51,7 @@ def test_a_wall_that_is_up_for_a_moment_is_not_taken_for_the_not_found_page(serv
     assert real["/a"].encode() in out.files().values()
 
 
-def test_a_wall_that_stays_gets_one_made_up_url(site, crawl):
-    site.begin_at(12, "unknown page")
+def test_a_wall_right_after_the_start_page_is_noticed_and_gets_one_made_up_url(site, crawl):
+    site.begin_at(3, "unknown page")
     crawl(site.url(), patience=0, per_host=1, status=1)
     assert len([hit for hit in site.troubled_hits if hit.path not in site.routes]) == 1

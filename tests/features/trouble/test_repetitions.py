@@ -23,7 +23,7 @@ def accept(repetitions, seen):
 
 
 def due(repetitions, *, can_wait=False, may_repeat=lambda entry: True):
-    found = repetitions.take_due(HOST, may_repeat, can_wait=can_wait)
+    found = repetitions.take_due(HOST if can_wait else None, may_repeat)
     return found and found[1].url
 
 
