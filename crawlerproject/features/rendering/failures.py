@@ -59,6 +59,7 @@ class KnownFailures:
     polls: LongPolls = field(default_factory=LongPolls)
     # The status of a doubtful reply for which a page was tried again.
     doubted: Recent[str, int] = field(default_factory=lambda: Recent(5000))
+    doubted_at: Recent[str, float] = field(default_factory=lambda: Recent(5000))
 
 
 class PageFailures:
@@ -68,6 +69,7 @@ class PageFailures:
         self.problem: Problem | None = None
         self._known, self._is_silent = known, is_silent
         self._is_retry = page.claim is not None and page.claim.attempts > 0
+        self._began = time.monotonic()
         self._doubtful: dict[str, tuple[Entry, Reply]] = {}  # by name, with the redirects
         self._downloads: Counter[str] = Counter()
         self._seconds: defaultdict[str, float] = defaultdict(float)
@@ -163,11 +165,15 @@ class PageFailures:
 
     def take_doubts(self) -> tuple[str | None, dict[str, Entry]]:
         """The replies that an outage may have sent, by name, and a word on one. None if all came before."""
-        doubted, cause = self._known.doubted, None
+        doubted, doubted_at, cause = self._known.doubted, self._known.doubted_at, None
         for name, (entry, reply) in self._doubtful.items():
+            is_first = doubted.get(name) != reply.status
+            # A page that was loading at the same time may have shared that very reply.
+            is_shared = not self._is_retry and doubted_at.get(name, 0) > self._began
             # A redirect is doubtful if it led to nothing of use.
-            if (reply.may_be_trouble or self.problem) and doubted.get(name) != reply.status:
-                doubted[name] = reply.status
+            if (reply.may_be_trouble or self.problem) and (is_first or is_shared):
+                if is_first:
+                    doubted[name], doubted_at[name] = reply.status, time.monotonic()
                 what = "a page came in its place" if reply.status < 400 else http_error(reply.status)
                 cause = cause or f"{entry.url[:150]}: {what}"
         return cause, {name: entry for name, (entry, _) in self._doubtful.items() if cause}

@@ -165,3 +165,15 @@ def test_posts_can_be_refused_without_a_login(serve, crawl):
     site = serve({"/": shell('show(await get("/post", {method: "POST"}))'), "/post": data("sent")})
     crawl(site.url(), render_posts="refuse")
     assert site.paths == ["/"]
+
+
+def test_every_page_that_shared_a_wall_in_place_of_its_script_is_tried_again(serve, crawl):
+    paths = [f"/room/{name}" for name in ("attic", "barn", "cellar", "dairy")]
+    code = Reply("root.textContent = `Here is ${location.pathname}, with its tools.`", type="text/javascript")
+    site = serve({
+        "/": page(*paths),
+        "/app.js": in_turn(Reply("<title>Maintenance</title><p>Back soon.", wait=1), code),
+        **dict.fromkeys(paths, "<title>App</title><div id=root></div><script src=/app.js></script>"),
+    })  # fmt: skip
+    documents = crawl(site.url(), outputs="content", text="all").documents(site)
+    assert [path for path in paths if f"Here is {path}" not in documents.get(path, {}).get("text", "")] == []
