@@ -1,6 +1,7 @@
 """Expose a wall that comes and goes, and fetch again the URLs that were left with it."""
 
 import asyncio
+from dataclasses import dataclass
 
 from crawlerproject.core.model.attempt import Attempt
 from crawlerproject.core.model.entry import Entry, Flag, State
@@ -16,6 +17,20 @@ from crawlerproject.features.trouble.symptoms import Kind, Symptom
 
 # At one URL of a host that works, but that is known to send a wall now and then.
 _MOST_LOOKS = 3
+# If a page is wrongly taken for a wall, so many URLs fail for it, and each is repeated so often.
+_MOST_STAYS, _MOST_REPEATS = 5, 2
+
+
+@dataclass
+class _Trial:
+    """How many URLs have met an exposed wall, and at how many of them it stayed."""
+
+    met: int = 0
+    stayed: int = 0
+
+    @property
+    def is_acquitted(self) -> bool:
+        return self.stayed > max(_MOST_STAYS, self.met / 2)
 
 
 class PassingWalls:
@@ -29,6 +44,8 @@ class PassingWalls:
         self._checker = checker
         self._kinds, self._oddities = kinds, Oddities(kinds)
         self._checking: Recent[str, asyncio.Lock] = Recent(50)  # by host
+        self._trials: Recent[str | None, _Trial] = Recent(1000)  # by signature
+        self._repeats: Recent[str, int] = Recent(10_000)  # by URL key
         self._looks: Recent[str, int] = Recent(10_000)  # by URL key
 
     def remember(self, entry: Entry, seen: SeenResponse, symptom: Symptom | None) -> None:
@@ -58,8 +75,14 @@ class PassingWalls:
     def turn_away(self, entry: Entry, seen: SeenResponse, reason: str) -> Verdict:
         """For an exposed wall. A redirect that stays may be real, and the wall may be at its own address."""
         looks = self._looks[entry.key] = self._looks.get(entry.key, 0) + 1
+        trial = self._trials.setdefault(seen.signature, _Trial())
+        trial.met += looks == 1
         if looks < _MOST_LOOKS:
             return Requeue()
+        trial.stayed += 1
+        if trial.is_acquitted:
+            self._repetitions.acquit(entry.host, seen.signature)
+            return None
         return None if seen.redirect or entry.hops or entry.flags & Flag.START else Refuse(reason)
 
     def on_hosts_fault(self, host: str, seen: SeenResponse, reason: str) -> None:
@@ -90,6 +113,8 @@ class PassingWalls:
         is_lone_stub = oddity is Oddity.STUNTED and group.count == 1
         if is_lone_stub and not self._kinds.is_stunted(entry.url, group.words):
             return
+        if self._trials.get(group.signature, _Trial()).is_acquitted:
+            return
         if await self._has_changed(check, attempt):
             self._fetch_again(entry.host, group, is_wall=True)
         elif oddity is Oddity.STUNTED and not self._repetitions.has_had_wall(entry.host):
@@ -113,5 +138,6 @@ class PassingWalls:
         if is_wall:
             self._repetitions.expose(host, group)
         for entry in self._repetitions.dissolve(host, group):
-            if is_wall or self._may_repeat(entry):
+            repeats = self._repeats[entry.key] = self._repeats.get(entry.key, 0) + 1
+            if repeats <= _MOST_REPEATS and (is_wall or self._may_repeat(entry)):
                 self._frontier.queue.repeat(entry.key, entry.hops)

@@ -3,6 +3,7 @@
 Only another request tells them apart: one of those URLs brings another page, or one that worked brings this.
 """
 
+import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -21,6 +22,7 @@ _FIRST_CHECKS, _PAGES_PER_CHECK, _LARGE_GROUP = 3, 50, 8
 _CHECKS_PER_WALL = 3
 # A wall that comes and goes would pass a check that met it again, so a check waits for this many other pages.
 _QUIET_RESPONSES = 10
+_SPARE_WORDS, _NUMBER = 20, re.compile(r"\d+")
 
 
 @dataclass(eq=False)
@@ -55,8 +57,14 @@ class Group:
         return self.cleared >= FIRST_STREAK
 
     def may_include(self, seen: SeenResponse) -> bool:
-        """Also the same page with another advertisement or quote, and any redirect."""
-        return seen.redirect is not None or (not self.is_redirect and seen.resembles(self.title, self.size))
+        """Also the same page with another counter, advertisement or quote, and any redirect."""
+        if seen.redirect is not None or self.is_redirect:
+            return seen.redirect is not None
+        if _NUMBER.sub("", seen.title or "") != _NUMBER.sub("", self.title or ""):
+            return False
+        if self.words:
+            return abs(seen.word_count - self.words) <= _SPARE_WORDS + self.words // 10
+        return seen.resembles(seen.title, self.size)
 
 
 class Check(NamedTuple):
@@ -171,6 +179,10 @@ class Repetitions:
         host = self._host(name)
         host.checks -= _CHECKS_PER_WALL
         host.walls[group.signature] = group
+
+    def acquit(self, name: str, signature: str | None) -> None:
+        """It stays at URLs of a host that works, so it is no wall after all."""
+        self._host(name).walls.pop(signature, None)
 
     def dissolve(self, name: str, group: Group) -> list[Entry]:
         """Returns its URLs, which the caller fetches again."""

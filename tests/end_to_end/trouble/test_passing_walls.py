@@ -1,5 +1,6 @@
 """A wall with no sign of its own comes and goes. No URL is left with it."""
 
+import itertools
 import threading
 
 import pytest
@@ -67,6 +68,19 @@ def test_real_duplicates_cost_few_requests(serve, crawl):
     out = crawl(site.url())
     assert out.reasons() == {} and len(out.files()) == 121
     assert len(site.paths) <= 121 + 10
+
+
+def test_a_counter_in_the_title_does_not_make_a_wall_of_real_duplicates(serve, crawl):
+    paths, visits = [f"/shelf/{number}" for number in range(60)], itertools.count()
+    text = "This shelf is empty at the moment, and so are a good many of the others."
+    site = serve(
+        {
+            "/": page(*paths),
+            **dict.fromkeys(paths, lambda hit: page(title=f"Shelf ({next(visits)})", text=text)),
+        }
+    )
+    assert crawl(site.url()).reasons() == {}
+    assert len(site.paths) <= 61 + 15
 
 
 def test_with_a_login_the_same_answer_is_not_asked_for_twice(serve, crawl):
