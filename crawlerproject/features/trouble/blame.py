@@ -96,12 +96,10 @@ def telling_urls(failure: Failure, candidates: list[GoodUrl]) -> list[GoodUrl]:
 
 
 def _may_be_same(seen: SeenResponse, good: GoodUrl) -> bool:
-    """Sizes are the last resort, since the same page may have far longer URLs in its links."""
-    if good.signature is not None:
-        return good.signature == seen.signature
-    if good.words:
-        return good.title == seen.title and abs(good.words - seen.word_count) <= good.words // 5
-    return seen.resembles(good.title, good.size)
+    """Neither a signature nor a size is enough, since a page may have a slow clock, or longer links."""
+    if good.signature is not None and good.signature == seen.signature:
+        return True
+    return seen.is_much_like(good.title, good.size, good.words)
 
 
 def waits_until(failure: Failure, last_busy: float, delay: float, timeout: float) -> float:

@@ -3,7 +3,6 @@
 Only another request tells them apart: one of those URLs brings another page, or one that worked brings this.
 """
 
-import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -22,7 +21,6 @@ _FIRST_CHECKS, _PAGES_PER_CHECK, _LARGE_GROUP = 3, 50, 8
 _CHECKS_PER_WALL = 3
 # A wall that comes and goes would pass a check that met it again, so a check waits for this many other pages.
 _QUIET_RESPONSES = 10
-_SPARE_WORDS, _NUMBER = 20, re.compile(r"\d+")
 
 
 @dataclass(eq=False)
@@ -57,14 +55,10 @@ class Group:
         return self.cleared >= FIRST_STREAK
 
     def may_include(self, seen: SeenResponse) -> bool:
-        """Also the same page with another counter, advertisement or quote, and any redirect."""
+        """Another redirect shows nothing, since a URL may lead to a random page."""
         if seen.redirect is not None or self.is_redirect:
             return seen.redirect is not None
-        if _NUMBER.sub("", seen.title or "") != _NUMBER.sub("", self.title or ""):
-            return False
-        if self.words:
-            return abs(seen.word_count - self.words) <= _SPARE_WORDS + self.words // 10
-        return seen.resembles(seen.title, self.size)
+        return seen.is_much_like(self.title, self.size, self.words)
 
 
 class Check(NamedTuple):

@@ -20,6 +20,7 @@ MAX_WALL_BYTES = 256 << 10
 _LEAST_WALL_WORDS, _MAX_WALL_WORDS = 8, 150
 _MAX_LOGIN_LINKS = 5
 _MAX_NOTE_BYTES = 500
+_SPARE_WORDS, _NUMBER = 20, re.compile(r"\d+")
 _TAIL_BYTES = 2000  # caches add comments after the end tag
 _TEMPORARY = (302, 303, 307)
 
@@ -137,6 +138,14 @@ class SeenResponse:
     def resembles(self, title: str | None, size: int | None) -> bool:
         """A quick test that all pages with one signature pass."""
         return self.title == title and size is not None and abs(self.size - size) <= 200 + size // 10
+
+    def is_much_like(self, title: str | None, size: int | None, words: int) -> bool:
+        """Whether it may be that page with another counter, advertisement or quote."""
+        if _NUMBER.sub("", self.title or "") != _NUMBER.sub("", title or ""):
+            return False
+        if words:
+            return abs(self.word_count - words) <= _SPARE_WORDS + words // 10
+        return self.resembles(self.title, size)
 
     @property
     def is_blank(self) -> bool:

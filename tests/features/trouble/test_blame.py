@@ -119,3 +119,15 @@ def test_a_url_that_always_looked_like_the_wall_is_no_health_check(seen):
         one = Failure(entry("/a"), guess(Kind.REPLACEMENT, seen("/a", reply)), FOLDER, 100)
         assert blame.telling_urls(one, good) == good[2:]
     assert blame.telling_urls(failure(), good) == good
+
+
+def test_the_same_page_at_another_time_or_with_longer_links_is_no_control(seen):
+    def missing(time, link):
+        return f'<title>Marble</title><a href="{link}">Home</a><p>There is no such page here.<p>4 May, {time}'
+
+    now = seen("/b", missing("10:01", "/"))
+    failure = Failure(entry("/b"), guess(Kind.REPETITION, now), FOLDER, 100)
+    for body in (missing("10:00", "/"), missing("10:01", "/?" + "filter=on&" * 90)):
+        earlier = seen("/a", body)
+        good = GoodUrl(earlier.url, True, earlier.title, earlier.size, earlier.word_count, earlier.signature)
+        assert blame.telling_urls(failure, [good]) == []
