@@ -161,9 +161,11 @@ addEventListener("submit", async (event) => {
     pointerActiveUntil = selectionHeldUntil = 0;
     show(result.panels, { force: true });
     // A lookup changes nothing, and its form must take the next one as soon as it has its answer.
-    if (action !== "why") await refresh();
-    for (const field of action === "why" ? [] : fields) {
-      if (field.nodeName === "INPUT" && field.value === sent[field.name]) field.value = field.defaultValue;
+    if (action !== "why") {
+      await refresh();
+      for (const field of fields) {
+        if (field.nodeName === "INPUT" && field.value === sent[field.name]) field.value = field.defaultValue;
+      }
     }
     showMessage(result.message, "done");
     setTimeout(refresh, POLL_MS / 4);

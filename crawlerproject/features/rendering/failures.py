@@ -51,15 +51,20 @@ class _Failure(NamedTuple):
     until: float  # when it is asked for again
 
 
+class _Doubt(NamedTuple):
+    """A doubtful reply for which a page was tried again."""
+
+    status: int
+    time: float
+
+
 @dataclass
 class KnownFailures:
     """What all pages know, by the name of each request."""
 
     latest: Recent[str, _Failure] = field(default_factory=lambda: Recent(5000))
     polls: LongPolls = field(default_factory=LongPolls)
-    # The status of a doubtful reply for which a page was tried again.
-    doubted: Recent[str, int] = field(default_factory=lambda: Recent(5000))
-    doubted_at: Recent[str, float] = field(default_factory=lambda: Recent(5000))
+    doubted: Recent[str, _Doubt] = field(default_factory=lambda: Recent(5000))
 
 
 class PageFailures:
@@ -158,24 +163,26 @@ class PageFailures:
 
     def is_doubted_again(self, wanted: Wanted, reply: Reply) -> bool:
         """Whether the page is being tried again for this reply, which would now pass for the real one."""
-        return self._is_retry and self._known.doubted.get(wanted.name) == reply.status
+        doubt = self._known.doubted.get(wanted.name)
+        return self._is_retry and doubt is not None and doubt.status == reply.status
 
     def renew_doubt(self, wanted: Wanted) -> None:
         self._known.doubted.pop(wanted.name, None)
 
     def take_doubts(self) -> tuple[str | None, dict[str, Entry]]:
         """The replies that an outage may have sent, by name, and a word on one. None if all came before."""
-        doubted, doubted_at, cause = self._known.doubted, self._known.doubted_at, None
+        doubted, cause = self._known.doubted, None
         for name, (entry, reply) in self._doubtful.items():
-            is_first = doubted.get(name) != reply.status
-            # A page that was loading at the same time may have shared that very reply.
-            is_shared = not self._is_retry and doubted_at.get(name, 0) > self._began
             # A redirect is doubtful if it led to nothing of use.
-            if (reply.may_be_trouble or self.problem) and (is_first or is_shared):
-                if is_first:
-                    doubted[name], doubted_at[name] = reply.status, time.monotonic()
-                what = "a page came in its place" if reply.status < 400 else http_error(reply.status)
-                cause = cause or f"{entry.url[:150]}: {what}"
+            if not (reply.may_be_trouble or self.problem):
+                continue
+            doubt = doubted.get(name)
+            if doubt is None or doubt.status != reply.status:
+                doubted[name] = _Doubt(reply.status, time.monotonic())
+            elif self._is_retry or doubt.time <= self._began:
+                continue  # only a page that was loading at the same time may have shared that very reply
+            what = "a page came in its place" if reply.status < 400 else http_error(reply.status)
+            cause = cause or f"{entry.url[:150]}: {what}"
         return cause, {name: entry for name, (entry, _) in self._doubtful.items() if cause}
 
 

@@ -71,11 +71,11 @@ class PendingFailures:
             if not any(failure.is_pending for failure in host.streak.failures):
                 del self._hosts[entry.host]
 
-    def repetition_of(self, name: str, seen: SeenResponse) -> Symptom | None:
+    def repetition_of(self, name: str, seen: SeenResponse) -> SeenResponse | None:
         """The same response from another URL of the host, if that is still under suspicion."""
         failures = self._hosts[name].streak.failures if name in self._hosts else ()
         symptoms = (one.symptom for one in failures if one.is_pending and one.symptom.kind is Kind.REPETITION)
-        return next((one for one in symptoms if one.seen and seen.is_same_as(one.seen)), None)
+        return next((one.seen for one in symptoms if one.seen and seen.is_same_as(one.seen)), None)
 
     def wake_all(self) -> None:
         for host in self._hosts.values():

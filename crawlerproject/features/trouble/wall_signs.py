@@ -77,10 +77,17 @@ def _notice_at_start(page: Candidate) -> Wall | None:
     """No other page is known yet. But a site's first page leads somewhere, or does not send people away."""
     if not (page.is_start and page.is_dead_end):
         return None
-    text = " ".join([page.heading, *page.prose]).casefold()
-    if not (_AGAIN.search(text) and _LATER.search(text)):
+    if not _says_try_later(text := _text_of(page)):
         return None
     return Wall.MAINTENANCE if _MAINTENANCE.search(text) else Wall.BUSY
+
+
+def _text_of(page: Candidate) -> str:
+    return " ".join([page.heading, *page.prose]).casefold()
+
+
+def _says_try_later(text: str) -> bool:
+    return bool(_AGAIN.search(text) and _LATER.search(text))
 
 
 def _gate_in(page: Candidate, site: Surroundings, forms: list[Form], *, is_out_of_place: bool) -> Wall | None:
@@ -103,7 +110,7 @@ def _notice_in(page: Candidate, site: Surroundings, *, has_twin: bool, is_strang
     """A wall with no form needs two signs, since a short page may have any one of them."""
     if page.is_blank or _forwards(page):
         return None
-    text, is_odd = " ".join([page.heading, *page.prose]).casefold(), site.is_odd_one_out(page)
+    text, is_odd = _text_of(page), site.is_odd_one_out(page)
     # Where pages share nothing, none can lack it.
     is_bare = is_stranger or (is_odd and site.is_unusual(page) and not site.template())
     # The folder of a page that is alone there cannot tell, but the site can.
@@ -115,7 +122,7 @@ def _notice_in(page: Candidate, site: Surroundings, *, has_twin: bool, is_strang
     if is_bare and (_COOKIES.search(text) or page.links_that_lead_back):
         return Wall.CONSENT
     is_apart = has_twin or is_stranger or (is_unexpected and site.is_far_shorter(page))
-    if is_apart and _AGAIN.search(text) and _LATER.search(text):
+    if is_apart and _says_try_later(text):
         return Wall.BUSY
     has_number = is_bare and is_unexpected and page.is_dead_end and _STATUS_NUMBER.search(page.heading)
     if is_apart and (

@@ -99,8 +99,7 @@ class TroubleWatch:
         if self._is_first_pass(attempt) and self._passing_walls.is_exposed(attempt.entry, seen):
             return guess(Kind.REPETITION, seen)._replace(needs_check=True, is_exposed=True)
         # A wall must not clear its own URLs, as it would if it came out of turn or for a URL's second try.
-        undecided = self._pending.repetition_of(host, seen)
-        before = undecided.seen if undecided else self._repetitions.latest(host)
+        before = self._pending.repetition_of(host, seen) or self._repetitions.latest(host)
         symptom = symptom_of_response(seen, attempt.previous, before, is_logged_in=is_logged_in)
         may_be_odd = (symptom is None or symptom.kind is Kind.REPETITION) and self._is_first_pass(attempt)
         if may_be_odd and (oddity := self._passing_walls.oddity_of(attempt.entry, seen)):
