@@ -195,9 +195,10 @@ class Committer:
             totals["pages"] = attempt.analysis.is_page
             totals["answers"] = attempt.analysis.redirect is None  # the stored name for final responses
             if attempt.rendering or attempt.is_repeat:  # it may have been saved, and then queued again
-                totals.subtract(
-                    counted_in_pass(self.db, attempt.entry.key, self._workspace.config.stored.generation)
-                )
+                before = counted_in_pass(self.db, attempt.entry.key, self._workspace.config.stored.generation)
+                if attempt.analysis.redirect:
+                    before.pop("docs", None)  # the text stays, or its sink has counted its retraction
+                totals.subtract(before)
         elif attempt.retracts and (counted := Catalog(self.db).result(attempt.entry.key)):
             totals["pages"] = -counted.is_page
         return Committed(attempt, totals, paths)

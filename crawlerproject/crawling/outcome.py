@@ -127,4 +127,5 @@ def finish_attempt(attempt: Attempt, keys: UrlKeyPolicy) -> FinishedAttempt:
         document=next((each.document for each in prepared if each.document), None),
         notes=notes,
         rendering=attempt.rendering if is_saved else None,
+        replaces_wall=attempt.replaces_wall,
     )

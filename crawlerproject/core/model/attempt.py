@@ -56,6 +56,7 @@ class Attempt:
     entry: Entry
     claim: Claim | None = None  # None for a request that did not come from the frontier
     previous: Result | None = None  # what an earlier pass got, in a refresh
+    replaces_wall: bool = False  # what this same pass has saved for the URL is known to be a wall
 
     was_sent: bool = True  # False when the host got no request
     response: Exchange | None = None
@@ -117,6 +118,7 @@ class FinishedAttempt(NamedTuple):
     document: Document | None = None
     notes: tuple[tuple[str, str], ...] = ()  # stored in the frontier in the same step
     rendering: RenderResult | None = None
+    replaces_wall: bool = False
 
     @property
     def state(self) -> State | None:
@@ -133,7 +135,14 @@ class FinishedAttempt(NamedTuple):
 
     @property
     def retracts(self) -> bool:
-        """Whether it is a soft 404 or a wall that this same pass may have saved as a page before it knew."""
-        if self.state != State.FAILED or self.outcome is None or self.previous is not None:
+        """Whether this same pass may have saved a soft 404 or a wall, and has nothing to put in its place."""
+        if self.outcome is None or not self.is_final or self.previous is not None:
             return False
-        return code_of(self.outcome.reason or "") in (Reason.SOFT_404, Reason.BLOCKED, Reason.LOGGED_OUT)
+        if self.replaces_wall and not (self.save_file or self.document):
+            return self.state != State.DONE or self.analysis.redirect is not None
+        is_stand_in = code_of(self.outcome.reason or "") in (
+            Reason.SOFT_404,
+            Reason.BLOCKED,
+            Reason.LOGGED_OUT,
+        )
+        return self.state == State.FAILED and is_stand_in

@@ -92,7 +92,8 @@ class ContentSink(Sink):
         if old is not None and analysis.is_not_modified:
             return Written({"docs": old.has_text})
         has_body = analysis.is_page or (analysis.has_content and attempt.state == State.DONE)
-        if old is not None and (has_body or analysis.redirect or attempt.retracts):
+        has_moved = analysis.redirect is not None and attempt.previous is not None
+        if old is not None and (has_body or has_moved or attempt.retracts):
             # The page is still there and has no text now. One that is gone keeps its last text.
             freed = self._remove_text(old)
             self._batch[key] = None

@@ -29,6 +29,7 @@ class Trouble(Feature):
         if failure := self._patience.on_request(attempt.entry):
             return Refuse(failure)
         if self.crawl.workspace.holds.of(attempt.entry.host) is None:
+            self._watch.before_request(attempt)
             return None
         await self._prober.probe_instead_of(attempt)
         return Requeue()

@@ -58,6 +58,14 @@ class PassingWalls:
         if oddity is None:
             self._oddities.learn(entry, seen, is_first=is_first)
 
+    def has_saved_wall(self, entry: Entry) -> bool:
+        return bool(entry.flags & Flag.REPEATED and self._frontier.state.note(self._wall_note(entry)))
+
+    def note_replacement(self, attempt: Attempt) -> None:
+        """For a response that is accepted. A later repeat must not take it for the wall."""
+        if attempt.replaces_wall:
+            attempt.notes[self._wall_note(attempt.entry)] = ""
+
     def expects_content(self, entry: Entry) -> bool:
         """Whether an empty response would stand out, and is surely no receipt."""
         return self._oddities.has_text(entry.host) and self._may_repeat(entry)
@@ -115,20 +123,21 @@ class PassingWalls:
             return
         if self._trials.get(group.signature, _Trial()).is_acquitted:
             return
-        if await self._has_changed(check, attempt):
-            self._fetch_again(entry.host, group, is_wall=True)
+        if seen := await self._other_response(check, attempt):
+            # Of a page and a redirect, either may be the wall. So the one stays, and the other is followed.
+            self._fetch_again(entry.host, group, is_wall=seen.redirect is None)
         elif oddity is Oddity.STUNTED and not self._repetitions.has_had_wall(entry.host):
             self._kinds.add(entry.url, group.words)
 
-    async def _has_changed(self, check: Check, attempt: Attempt) -> bool:
+    async def _other_response(self, check: Check, attempt: Attempt) -> SeenResponse | None:
         group, entry, oddity = check
         for _ in range(_MOST_LOOKS if self._repetitions.has_had_wall(entry.host) else 1):
             seen = await self._checker.look_at(entry.url, attempt)
             if isinstance(seen, SeenResponse) and (
                 not group.may_include(seen) or (oddity is Oddity.CUT and seen.has_end_tag)
             ):
-                return True
-        return False
+                return seen
+        return None
 
     def _may_repeat(self, entry: Entry) -> bool:
         """With a login, the same page for several URLs may be the receipt of links that act."""
@@ -140,4 +149,9 @@ class PassingWalls:
         for entry in self._repetitions.dissolve(host, group):
             repeats = self._repeats[entry.key] = self._repeats.get(entry.key, 0) + 1
             if repeats <= _MOST_REPEATS and (is_wall or self._may_repeat(entry)):
+                if is_wall:
+                    self._frontier.state.put_note(self._wall_note(entry), "saved")
                 self._frontier.queue.repeat(entry.key, entry.hops)
+
+    def _wall_note(self, entry: Entry) -> str:
+        return f"wall:{self._config.stored.generation}:{entry.key}"

@@ -57,7 +57,7 @@ class Group:
     def may_include(self, seen: SeenResponse) -> bool:
         """Another redirect shows nothing, since a URL may lead to a random page."""
         if seen.redirect is not None or self.is_redirect:
-            return seen.redirect is not None
+            return seen.redirect is not None and self.is_redirect
         return seen.is_much_like(self.title, self.size, self.words)
 
 

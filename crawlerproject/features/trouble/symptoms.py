@@ -8,6 +8,7 @@ from crawlerproject.core.model.exchange import Exchange
 from crawlerproject.core.model.reasons import Reason, code_of
 from crawlerproject.core.model.result import Result
 from crawlerproject.features.trouble.oddities import Oddity
+from crawlerproject.features.trouble.page_kinds import PageKinds
 from crawlerproject.features.trouble.response import SeenResponse, has_challenge_header
 
 NETWORK_FAILURES = frozenset({Reason.DNS, Reason.CONNECTION, Reason.TIMEOUT, Reason.PROXY})
@@ -94,6 +95,7 @@ def refusal(
     seen: SeenResponse,
     symptom: Symptom | None,
     previous: Result | None,
+    kinds: PageKinds,
     *,
     is_logged_in: bool,
     is_shared: bool,
@@ -104,7 +106,8 @@ def refusal(
             return Reason.LOGGED_OUT.because("the start URL leads to a login page")
         return None
     if symptom.kind is Kind.LOGIN:
-        return symptom.reason if replaces_content(seen, previous) else None
+        has_lost_access = is_logged_in and seen.redirect and kinds.has_worked(entry.url)
+        return symptom.reason if has_lost_access or replaces_content(seen, previous) else None
     # Many old addresses may well redirect to one page. The text that we hold of them stays anyway.
     if symptom.kind is Kind.REPLACEMENT and seen.redirect is None:
         return symptom.reason if is_shared else None

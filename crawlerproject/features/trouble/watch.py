@@ -40,6 +40,9 @@ class TroubleWatch:
         self._passing_walls = PassingWalls(workspace, self._repetitions, self._kinds, checker)
         self._replacements: Recent[str, set[str]] = Recent(_REMEMBERED_SIGNATURES)  # up to two URLs for each
 
+    def before_request(self, attempt: Attempt) -> None:
+        attempt.replaces_wall = self._passing_walls.has_saved_wall(attempt.entry)
+
     async def check_failure(self, attempt: Attempt, reason: str) -> Verdict:
         """For a try that failed, whether or not it is the URL's last."""
         if attempt.response is not None:
@@ -78,12 +81,18 @@ class TroubleWatch:
         is_shared = symptom is not None and len(self._replacements.get(symptom.signature or "", ())) > 1
         is_logged_in = self._config.stored.is_logged_in
         if reason := refusal(
-            entry, seen, symptom, attempt.previous, is_logged_in=is_logged_in, is_shared=is_shared
+            entry,
+            seen,
+            symptom,
+            attempt.previous,
+            self._kinds,
+            is_logged_in=is_logged_in,
+            is_shared=is_shared,
         ):
             return Refuse(reason)
+        self._passing_walls.note_replacement(attempt)
         if symptom is not None and not symptom.is_guess:
-            has_lost_access = is_logged_in and seen.redirect and self._kinds.has_worked(entry.url)
-            return Refuse(symptom.reason) if has_lost_access else None
+            return None
         if entry.request is None:
             self._passing_walls.remember(entry, seen, symptom)
         if symptom is None or symptom.kind is Kind.REPLACEMENT:

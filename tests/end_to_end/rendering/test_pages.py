@@ -11,7 +11,7 @@ import pytest
 from tests.support.crawl import Output, crawler
 from tests.support.sample import png
 from tests.support.scripted import ALL_OUTPUTS, ARTICLE, application, data, script, shell
-from tests.support.site import Reply, page, redirect
+from tests.support.site import Reply, in_turn, page, redirect
 
 NO_BROWSER = {"PATH": str(Path(sys.executable).parent)}
 
@@ -164,6 +164,20 @@ def test_a_late_gain_brings_back_the_pages_passed_over_and_a_clock_is_none(serve
     assert "(18 pages)" in out.stdout and "14 pages. 3 more with scripts went without" in out.stdout
     assert site.paths.count("/reviews.js") == 1
     crawler("check", out)
+
+
+def test_a_saved_page_that_redirects_on_its_visit_with_the_browser_keeps_its_text(serve, crawl):
+    paths = [f"/c/{number}" for number in range(11)]
+    boxed = "<div class=more></div><script src=/clock.js></script>"
+    site = serve({
+        "/": page(*paths, text=ARTICLE),
+        **{path: in_turn(page(text=path + ARTICLE) + boxed, redirect(f"{path}.txt")) for path in paths},
+        **{f"{path}.txt": Reply(f"Moved from {path}", type="application/octet-stream") for path in paths},
+        "/clock.js": script("document.body.append(`It is ${new Date().toISOString()}`)"),
+    })  # fmt: skip
+    out = crawl(site.url(), outputs=ALL_OUTPUTS, text="all", per_host=1)
+    assert any(site.paths.count(path) > 1 for path in paths)
+    assert set(out.documents(site)) == {"/", *paths} and " 12 texts" in out.stdout
 
 
 def test_the_links_of_a_start_page_do_not_wait_for_its_sample(serve, crawl):

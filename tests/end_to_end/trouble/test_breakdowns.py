@@ -84,6 +84,23 @@ def test_a_picture_that_got_a_page_leaves_no_text(serve, crawl):
     )
 
 
+@pytest.mark.parametrize("real", [redirect("/news/story-aa"), Reply("", status=404)], ids=["moved", "gone"])
+def test_a_url_without_a_page_of_its_own_keeps_nothing_of_the_wall(serve, crawl, real):
+    routes = blog() | {"/news/story-db": real}
+    walled = {path: in_turn(NOTICE, routes[path]) for path in ("/news/story-db", "/news/story-dd")}
+    out = crawl(serve(routes | walled).url(), outputs="sitemap,files,content", text="all", per_host=1)
+    assert not any(b"Geduld" in body for body in (out.files() | out.files("content")).values())
+    assert "(36 pages)" in out.stdout and f" {len(out.files())} files" in out.stdout
+    assert f" {len(out.documents())} texts" in out.stdout
+
+
+def test_a_redirect_that_broke_down_is_followed_after_all(serve, crawl):
+    cut = BREAKDOWNS["cut off"](blog()["/news/story-dc"])
+    moved = document("Moved", f"<p>{prose('moved')}")
+    site = serve(blog() | {"/news/story-dc": in_turn(cut, redirect("/moved")), "/moved": moved})
+    assert moved.encode() in crawl(site.url()).files().values()
+
+
 def test_real_stubs_cost_few_requests(serve, crawl):
     stubs = {
         path: document(path[6:], f'<p>To do.<img src="{path[5:]}.png">')

@@ -7,6 +7,7 @@ import pytest
 from crawlerproject.core.model.entry import Flag
 from crawlerproject.core.model.reasons import code_of
 from crawlerproject.core.model.result import Result
+from crawlerproject.features.trouble.page_kinds import PageKinds
 from crawlerproject.features.trouble.symptoms import (
     Kind,
     fails_as_before,
@@ -102,14 +103,16 @@ def test_real_pages_are_no_symptom(seen, path, reply):
 def test_what_is_refused_although_the_host_works(seen, reply, previous, is_shared, reason):
     response = seen("/a", reply)
     symptom = symptom_of_response(response, previous, None, is_logged_in=True)
-    refused = refusal(entry("/a"), response, symptom, previous, is_logged_in=True, is_shared=is_shared)
+    refused = refusal(
+        entry("/a"), response, symptom, previous, PageKinds(), is_logged_in=True, is_shared=is_shared
+    )
     assert (refused and code_of(refused)) == reason
 
 
 @pytest.mark.parametrize(("hops", "is_logged_in"), [(1, True), (0, True), (1, False)])
 def test_a_start_url_that_leads_to_the_login_fails_only_with_a_login(seen, hops, is_logged_in):
     start, form = entry("/login", flags=Flag.START, hops=hops), seen("/login", LOGIN_FORM)
-    refused = refusal(start, form, None, None, is_logged_in=is_logged_in, is_shared=False)
+    refused = refusal(start, form, None, None, PageKinds(), is_logged_in=is_logged_in, is_shared=False)
     assert bool(refused) == bool(hops and is_logged_in)
 
 
