@@ -234,7 +234,9 @@ class ActionGuard(Feature):
             if trial.needs_check and await self._has_changed_page(trial, attempt):
                 self._hold(trial.shapes.wide, trial.url)
             elif row.entry.key in self._trials:
-                self._trials[row.entry.key] = trial._replace(has_passed=True)
+                self._trials[row.entry.key] = trial._replace(needs_check=False, has_passed=True)
+                if trial.needs_check:
+                    self._note_pass(trial)
 
     async def _trial(self, url: str, page_url: str, attempt: Attempt) -> _Trial:
         links = await self._pages.known(page_url, attempt)
@@ -246,15 +248,19 @@ class ActionGuard(Feature):
         return _Trial(url, page_url, links, shapes, has_more and not is_checked)
 
     async def _fails_check(self, trial: _Trial, shown: PageLinks, attempt: Attempt) -> bool:
-        """`shown` are the links of the response. A check that passes stands for all links like this one."""
+        """`shown` are the links of the response."""
         is_view = evidence.is_view_of_list(trial.url, trial.page_url, trial.shapes.wide, trial.links, shown)
         if not is_view and await self._has_changed_page(trial, attempt):
             return True
+        self._note_pass(trial)
+        return False
+
+    def _note_pass(self, trial: _Trial) -> None:
+        """A check that passes stands for all links like this one."""
         if trial.url in trial.links:
             name, change = _change(take_apart(trial.url), trial.url, trial.page_url)
             with self._checks.editing(name) as record:
                 record["passed"] = [*record.get("passed", ())[-_MOST_TRIED:], change.values]
-        return False
 
     async def _leads_back(self, trial: _Trial, target: str | None, attempt: Attempt) -> bool:
         """Whether a redirect leads to a page that the crawl knows."""

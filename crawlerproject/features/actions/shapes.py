@@ -22,6 +22,7 @@ _MOST_SIBLINGS = 500
 _DIGITS = re.compile(r"\d+")
 # It may be an id inside a name, as in list-4D3LTHIXVBSSSARD.mbox.
 _LONG_RUN = re.compile(r"[A-Za-z0-9]{16,}")
+_SHORT_HASH = re.compile(r"(?=.*\d)[\da-f]{6,7}")
 _NUMBERED_WORD = re.compile(r"[^\W\d_]+\d+")
 
 
@@ -158,7 +159,7 @@ def masked(value: str) -> str:
 
 
 def _is_id(text: str) -> bool:
-    return is_opaque(text) and not _NUMBERED_WORD.fullmatch(text)
+    return bool(is_opaque(text) or _SHORT_HASH.fullmatch(text)) and not _NUMBERED_WORD.fullmatch(text)
 
 
 def _without_long_ids(shape: Shape) -> list[str]:

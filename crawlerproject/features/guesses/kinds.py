@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from crawlerproject.core.model.entry import Entry, Flag
-from crawlerproject.core.urls.media import suffix_of
+from crawlerproject.core.urls.media import guess_type, suffix_of
 from crawlerproject.core.urls.normal import origin_of, split_url
 
 # A picture or a document is content, and always worth its request.
@@ -24,11 +24,12 @@ class Score(NamedTuple):
 
 
 def kind_of(entry: Entry) -> str | None:
-    """The upper folders and the suffix of a guess at code. None for any other URL."""
+    """The upper folders and the suffix of a guess at code or at a font. None for any other URL."""
     if not entry.flags & Flag.GUESSED or entry.hops:
         return None
     path = split_url(entry.url).path
-    if (suffix := suffix_of(path)) not in _CODE_SUFFIXES:
+    suffix = suffix_of(path)
+    if suffix not in _CODE_SUFFIXES and not (guess_type(suffix) or "").startswith("font/"):
         return None
     folders = "".join(f"/{name}" for name in path.split("/")[1:-1][:_FOLDER_LEVELS])
     return f"{origin_of(entry.url)}{folders}/*.{suffix}"

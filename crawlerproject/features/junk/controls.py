@@ -62,7 +62,10 @@ class Controls:
 
     def of(self, page: Page) -> Control:
         address, data_format = address_of(page.url), page.is_data and suffix_of(split_url(page.url).path)
-        return self._controls.setdefault((address.host, address.family, data_format), Control(page))
+        control = self._controls.setdefault((address.host, address.family, data_format), Control(page))
+        if page.blocks and not control.page.blocks:
+            control.page = page  # a redirect or an error has nothing that could change
+        return control
 
 
 def _breeding_links(page: Page, news: News) -> int:

@@ -58,7 +58,7 @@ class Group:
         """Another redirect shows nothing, since a URL may lead to a random page."""
         if seen.redirect is not None or self.is_redirect:
             return seen.redirect is not None and self.is_redirect
-        return seen.is_much_like(self.title, self.size, self.words)
+        return seen.signature == self.signature or seen.is_much_like(self.title, self.size, self.words)
 
 
 class Check(NamedTuple):

@@ -3,15 +3,17 @@
 import re
 import zlib
 from functools import cached_property
+from urllib.parse import parse_qsl, unquote
 
-from crawlerproject.core.extract.comparison import signature_of, without_clocks
+from crawlerproject.core.extract.comparison import signature_of, without_clocks, words_of
 from crawlerproject.core.model.attempt import Analysis
 from crawlerproject.core.model.entry import Entry, Flag
 from crawlerproject.core.model.exchange import Exchange
 from crawlerproject.core.model.links import ExtractedLinks
 from crawlerproject.core.model.page import ParsedPage
 from crawlerproject.core.urls.media import guess_type, suffix_of
-from crawlerproject.core.urls.normal import split_url
+from crawlerproject.core.urls.normal import origin_of, split_url
+from crawlerproject.core.urls.shapes import is_opaque
 from crawlerproject.core.utils.bounds import MAX_SHORT_PAGE_WORDS
 from crawlerproject.crawling.page_words import address_of
 
@@ -133,7 +135,7 @@ class SeenResponse:
             return self.redirect.partition("?")[0]
         if self._note is not None:
             return f"note:{zlib.crc32(self._note.translate(None, b'0123456789')):x}"
-        return signature_of(self._page, self.url) if self._page else None
+        return signature_of(self._page, self.url) + _filled_in(self._page, self.url) if self._page else None
 
     def resembles(self, title: str | None, size: int | None) -> bool:
         """A quick test that all pages with one signature pass."""
@@ -159,6 +161,8 @@ class SeenResponse:
         """Whether two different URLs brought the same page, or the same redirect."""
         if self.url == other.url or (self.redirect is None and not self.resembles(other.title, other.size)):
             return False
+        if self._page and self._page.has_password_field and _differ_in_way_back(self.url, other.url):
+            return False
         is_same_kind = (self.redirect is None) == (other.redirect is None)
         return is_same_kind and self.signature is not None and self.signature == other.signature
 
@@ -169,6 +173,21 @@ class SeenResponse:
     @property
     def _is_short(self) -> bool:
         return self._page is not None and len(self._words) <= _MAX_WALL_WORDS
+
+
+def _filled_in(page: ParsedPage, url: str) -> str:
+    """The forms of two items may differ in nothing else. A search box may only echo the URL."""
+    echo = set(words_of(unquote(url)))
+    values = [one.value for one in page.inlays if not (one.size or is_opaque(one.value))]
+    own = [value for value in values if " " in value and not echo.issuperset(words_of(value))]
+    return f"{zlib.crc32(ascii(own).encode()):x}" if own else ""
+
+
+def _differ_in_way_back(url: str, other: str) -> bool:
+    """As the links of two pages to the form for logging in do."""
+    ours, theirs = split_url(url), split_url(other)
+    differing = set(parse_qsl(ours.query or "")) ^ set(parse_qsl(theirs.query or ""))
+    return ours.path == theirs.path and all(value.startswith(("/", origin_of(url))) for _, value in differing)
 
 
 def _note_in(entry: Entry, response: Exchange, analysis: Analysis) -> bytes | None:

@@ -83,6 +83,14 @@ def test_a_counter_in_the_title_does_not_make_a_wall_of_real_duplicates(serve, c
     assert len(site.paths) <= 61 + 15
 
 
+def test_forms_that_differ_only_in_their_fields_cost_no_checks(serve, crawl):
+    form = page(text="Change what you like in this form, and then press the button to save it.")
+    forms = {f"/{name}": f'{form}<input name=title value="Tree {ord(name)}">' for name in "abcdefghijkl"}
+    site = serve({"/": page(*forms), **forms})
+    crawl(site.url())
+    assert [site.paths.count(path) for path in forms] == [1] * len(forms)
+
+
 def test_with_a_login_the_same_answer_is_not_asked_for_twice(serve, crawl):
     done = page(text="Your request was carried out, and there is nothing more for you to do here.")
     paths = [f"/{name}" for name in ("archive-all", "rebuild", "notify-members")]

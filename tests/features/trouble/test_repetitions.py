@@ -42,6 +42,14 @@ def test_a_page_under_its_own_name_with_a_query_is_no_group(repetitions, accept)
     assert due(repetitions) is None
 
 
+def test_a_check_that_differs_only_in_a_count_shows_no_wall(repetitions, accept, seen):
+    shelves = [page(title=title, text="Nothing is on this shelf now.") for title in ("Shelf", "Shelf (12)")]
+    accept("/north", shelves[0])
+    accept("/south", shelves[1])
+    group = repetitions.group_of(HOST, seen("/south", shelves[1]))
+    assert all(group.may_include(seen("/north", one)) for one in shelves)
+
+
 def test_checks_come_at_doubling_sizes(repetitions, accept):
     checked = [size for size in range(1, 101) if (accept(f"/a/{size}", NOTICE), due(repetitions))[1]]
     assert checked == [2, 4, 8, 16, 32, 64]
