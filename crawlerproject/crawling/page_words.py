@@ -10,7 +10,7 @@ from crawlerproject.core.model.page import ParsedPage
 from crawlerproject.core.urls.normal import split_url
 
 _WORD = re.compile(r"[^\W_]+")
-# Two requests in a row cannot show that a clock changes.
+# Pages are compared without these, and `PageWords.times` has them.
 _CLOCK = re.compile(r"(?<![\d:])\d\d?:\d\d:\d\d(?:[.,]\d+)?")
 _INDEX_PAGE = re.compile(r"(?<=/)(?:index|default)\.\w+$")
 # Fewer characters say nothing, in any script.
@@ -90,6 +90,11 @@ class PageWords:
     @property
     def title_words(self) -> Block:
         return _steady_words(self.parsed.title or "")
+
+    @cached_property
+    def times(self) -> list[str]:
+        """Each may be a clock, or what the page has to say, such as a runner's result."""
+        return _CLOCK.findall(" ".join([self.parsed.title or "", *self.prose]))
 
     @cached_property
     def url_words(self) -> frozenset[str]:

@@ -28,6 +28,7 @@ class Extras(NamedTuple):
     inlays: list[int]  # the values of those that stay, and the places of the others
     code: Known  # pairs of words in its inline scripts
     asides: Known  # the words of its links and footers
+    times: list[int] | None = None  # None if one of them is a clock
 
 
 def extras_of(first: PageWords, second: PageWords, made_up_name: str) -> Extras:
@@ -38,6 +39,7 @@ def extras_of(first: PageWords, second: PageWords, made_up_name: str) -> Extras:
         sorted(hashes(known)),
         _known(_pairs_in_code(first), _pairs_in_code(second)),
         _known(_words_aside(first), _words_aside(second)),
+        sorted(hashes(first.times)) if first.times == second.times else None,
     )
 
 
@@ -48,6 +50,7 @@ def has_extras_of_its_own(page: PageWords, extras: Extras) -> bool:
         or _unknown(_pairs_in_code(page), Known(*extras.code)) > _PAIRS_OF_A_REPORT
         or _unknown(_words_aside(page), Known(*extras.asides)) > _WORDS_OF_A_DATE
         or _has_picture_below(page)
+        or (extras.times is not None and not hashes(page.times).issubset(extras.times))
     )
 
 

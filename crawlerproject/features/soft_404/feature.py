@@ -16,6 +16,8 @@ from crawlerproject.crawling.responses import process_response
 from crawlerproject.features.soft_404.detector import Answer, Probe, Soft404Detector, is_same_page
 from crawlerproject.features.soft_404.judging import folder_above, is_only_an_echo
 
+_TICK_SECONDS = 1.05  # after which a clock shows another time
+
 
 class Soft404(Feature):
     """Shows each page to the detector, and requests the made-up URLs that it asks for."""
@@ -90,6 +92,8 @@ class Soft404(Feature):
                 control = await self._fetch(real.url, attempt)
                 if self._detector.note_wall(page, first, control):
                     return is_same_page(page, first)
+            if first.page and first.page.times:
+                await asyncio.sleep(_TICK_SECONDS)
             again = await self._fetch(entry.url, attempt)
         self._detector.record(page, probe, first, again, control)
         return again.page is None and is_same_page(page, first)

@@ -109,7 +109,8 @@ class SeenResponse:
         """Whether it is known for a test that tells people from programs."""
         if has_challenge_header(self._headers):
             return True
-        return bool(_CHALLENGE_TITLE.match(self.title or "")) and self._is_short
+        # An article may have such a title. But a test does not lead into the site that it guards.
+        return bool(_CHALLENGE_TITLE.match(self.title or "")) and self._is_short and not self._leads_on
 
     @cached_property
     def asks_for_login(self) -> bool:
@@ -169,6 +170,17 @@ class SeenResponse:
     @cached_property
     def _words(self) -> list[str]:
         return [word for block in without_clocks(self._page) for word in block] if self._page else []
+
+    @property
+    def _leads_on(self) -> bool:
+        """Whether it links to another page of its host than the home page, other than to come back here."""
+        host, links = split_url(self.url).host, self._page.links if self._page else ()
+        urls = (link.url for link in links if link.kind == "link" and link.valid)
+        return any(
+            split_url(url).host == host and address_of(url) not in ("", address_of(self.url))
+            for url in urls
+            if "?" not in url
+        )
 
     @property
     def _is_short(self) -> bool:

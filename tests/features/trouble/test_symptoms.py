@@ -80,6 +80,7 @@ def test_how_each_wall_shows(seen, trouble, alone, repeated, in_a_refresh):
         ("/join", "<title>Join</title><form><input type=password><input type=password></form>"),
         ("/a", article(2) + '<form><input type="password"></form>'),
         ("/a", article(2).replace("Article 2", "Just a moment of quiet")),
+        ("/a", page("/fix/4", title="Are you a robot?", text="What to do if a site asks you this.")),
         ("/a", redirect("/b?next=/login")),
         ("/a", page()),
     ],
