@@ -65,6 +65,7 @@ class Attempt:
 
     analysis: Analysis | None = None
     links: ExtractedLinks | None = None
+    may_have_acted: bool = False  # so neither its URL nor one like it is requested just to compare
     is_followed: bool = False
     follow_error: str | None = None  # why its redirect or links could not be followed
     prepared: dict[str, Prepared] = field(default_factory=dict)  # by output

@@ -1,12 +1,9 @@
 """What shows that a request has changed something on a site."""
 
 import re
-import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from crawlerproject.core.model.exchange import Exchange
-from crawlerproject.core.model.links import Link
 from crawlerproject.core.model.reasons import Reason, code_of
 from crawlerproject.core.urls.normal import split_url
 from crawlerproject.features.actions.shapes import ANY, LinkShapes, Shape, take_apart
@@ -14,7 +11,7 @@ from crawlerproject.features.actions.shapes import ANY, LinkShapes, Shape, take_
 # A page's links: each URL with its text.
 PageLinks = Mapping[str, str]
 _LEAST_VIEWS = _LEAST_NAMED_PAGES = 3
-_RECEIPT, _LONGEST_RECEIPT = "receipt:", 200  # bytes
+RECEIPT = "receipt:"
 PERMANENT = (301, 308)
 _WORD = re.compile(r"[^\W\d_]+")
 
@@ -23,11 +20,11 @@ class Tried(NamedTuple):
     """A URL that went alone. The order of the fields is stored."""
 
     url: str
-    target: str | None  # where it redirects, or its `receipt`
+    target: str | None  # where it redirects, or the name of its receipt
 
     @property
     def is_redirect(self) -> bool:
-        return self.target is not None and not self.target.startswith(_RECEIPT)
+        return self.target is not None and not self.target.startswith(RECEIPT)
 
 
 def may_have_run(status: int | None, reason: str) -> bool:
@@ -35,13 +32,6 @@ def may_have_run(status: int | None, reason: str) -> bool:
     if status is None:
         return code_of(reason) == Reason.TIMEOUT
     return status >= 500 and status != 503
-
-
-def receipt(response: Exchange, links: Collection[Link]) -> str | None:
-    """A name for a response such as "OK" or a blank one. It is no page if another URL gets it too."""
-    is_bare = response.status == 200 and response.content.size <= _LONGEST_RECEIPT and not links
-    is_empty_list = is_bare and response.content.read().strip() in (b"[]", b"{}")
-    return f"{_RECEIPT}{zlib.crc32(response.content.read()):x}" if is_bare and not is_empty_list else None
 
 
 def is_like_pages(url: str, shape: Shape, tried: Iterable[Tried]) -> bool:
@@ -80,6 +70,20 @@ def has_vanished(url: str, shape: Shape, before: Collection[str], after: Collect
     """Whether the link alone has left its page. A list of random picks would have lost others too."""
     siblings = siblings_of(url, shape, before)
     return url in before and url not in after and bool(siblings) and siblings <= set(after)
+
+
+def has_appeared(target: str | None, before: Collection[str], after: Collection[str]) -> bool:
+    """Whether a redirect's target has joined the page, as a copy does. A random pick replaces another."""
+    return target in after and target not in before and all(link in after for link in before)
+
+
+def is_button_of_row(url: str, shape: Shape, links: PageLinks) -> bool:
+    """Whether all rows have such a link with one text, beside another link to the same item."""
+    values = take_apart(url).values
+    item = {value for value, opened in zip(values, shape.values, strict=True) if value != opened}
+    texts = [text for other, text in links.items() if shape.covers(other)]
+    others = (take_apart(other).values for other in links if not shape.covers(other))
+    return len(texts) > 1 and _are_labelled_alike(texts) and bool(item) and any(map(item.issubset, others))
 
 
 def is_view_of_list(

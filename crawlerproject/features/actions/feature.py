@@ -19,12 +19,15 @@ from crawlerproject.core.urls.routes import is_route
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.core.utils.wording import counted
 from crawlerproject.crawling.feature import Feature, Refuse, Requeue, Verdict
+from crawlerproject.crawling.page_words import PageWords
 from crawlerproject.crawling.parts import Crawl
 from crawlerproject.crawling.redirects import Redirects
 from crawlerproject.crawling.workspace import Workspace
 from crawlerproject.features.actions import evidence
 from crawlerproject.features.actions.evidence import PageLinks, Tried
+from crawlerproject.features.actions.logouts import Logouts
 from crawlerproject.features.actions.pages import LinkingPages, hyperlinks
+from crawlerproject.features.actions.receipts import bare_receipt, receipt_in
 from crawlerproject.features.actions.shapes import (
     LinkShapes,
     Shape,
@@ -90,6 +93,7 @@ class ActionGuard(Feature):
         self._checks = SharedNotes(frontier.state, "action_checks:")
         self._trials: Recent[str, _Trial] = Recent(1000)  # by key
         self._pages = LinkingPages(crawl, lambda url: bool(self._held_reason(url, self._record(url))))
+        self._logouts = Logouts(crawl.workspace)
         self._unanswered = UnansweredTrials(crawl, self._tried)
 
     def screen(self, claim: Claim) -> Verdict:
@@ -98,6 +102,8 @@ class ActionGuard(Feature):
             return None
         if reason := self._held_reason(entry.url, self._record(entry.url)):
             return Refuse(reason)
+        if verdict := self._logouts.screen(claim):
+            return verdict
         return Requeue() if self._is_on_trial(entry) and not self._frontier.pacing.hold_host(claim) else None
 
     async def before_request(self, attempt: Attempt) -> Verdict:
@@ -120,6 +126,7 @@ class ActionGuard(Feature):
             # That action may have taken this link away, for which this URL must not get the blame.
             trial = trial._replace(links=await self._pages.since(acted_at, trial.page_url, attempt))
         self._trials[entry.key] = trial
+        self._logouts.note_sent(entry)
         with self._notes.editing(layout) as record:
             record["sent"] = [entry.url, trial.page_url]
         return None
@@ -136,6 +143,7 @@ class ActionGuard(Feature):
             )
         links = attempt.links.links if attempt.links else []
         trial = self._trials.pop(entry.key, None)
+        self._logouts.note_answered(entry)
         if trial is None or response is None or response.status >= 500:
             return None
         target = next((link.url for link in links if link.kind == "redirect" and link.valid), None)
@@ -145,7 +153,7 @@ class ActionGuard(Feature):
             not has_moved and await self._leads_back(trial, target, attempt)
         )
         pages = [*filter(None, (trial.page_url, target))]
-        if target is None and (target := evidence.receipt(response, links)):
+        if target is None and (target := _receipt(attempt, trial)):
             has_no_page = any(
                 one.target == target and trial.shapes.wide.covers(one.url)
                 for one in tried
@@ -154,7 +162,7 @@ class ActionGuard(Feature):
         if has_no_page:
             shape = evidence.shape_to_hold(trial.url, trial.shapes, trial.links, pages, tried, target)
         is_due = trial.needs_check and response.status < 400 and shape != trial.shapes.wide
-        if is_due and await self._fails_check(trial, hyperlinks(links), attempt):
+        if is_due and await self._fails_check(trial, hyperlinks(links), target, attempt):
             shape = trial.shapes.wide
         with self._notes.editing(take_apart(entry.url).layout) as record:
             record.pop("sent", None)
@@ -163,6 +171,7 @@ class ActionGuard(Feature):
                 record["tried"] = [*others[-_MOST_TRIED:], Tried(entry.url, target)]
                 if shape is None and (cleared := evidence.shape_to_clear(trial.shapes, target, others)):
                     record["cleared"] = [*record.get("cleared", ())[-_MOST_TRIED:], cleared.values]
+        attempt.may_have_acted = shape is not None or bool(target and target.startswith(evidence.RECEIPT))
         if shape is not None:
             self._hold(shape, entry.url)
             alike = [one.url for one in tried if target and one.target == target and shape.covers(one.url)]
@@ -184,6 +193,9 @@ class ActionGuard(Feature):
             return None
         self._unanswered.add(trial.url, trial.shapes.wide)
         return Refuse(f"{reason}; {SENT_ONCE}")
+
+    def tick(self) -> None:
+        self._logouts.look_for_cause()
 
     def on_drained(self) -> None:
         if self._config.stored.is_logged_in:
@@ -247,10 +259,12 @@ class ActionGuard(Feature):
         is_checked = any(map(change.fits, self._checks.newest(name).get("passed", ())))
         return _Trial(url, page_url, links, shapes, has_more and not is_checked)
 
-    async def _fails_check(self, trial: _Trial, shown: PageLinks, attempt: Attempt) -> bool:
-        """`shown` are the links of the response."""
+    async def _fails_check(
+        self, trial: _Trial, shown: PageLinks, target: str | None, attempt: Attempt
+    ) -> bool:
+        """`shown` are the links of the response, and `target` is where it redirects."""
         is_view = evidence.is_view_of_list(trial.url, trial.page_url, trial.shapes.wide, trial.links, shown)
-        if not is_view and await self._has_changed_page(trial, attempt):
+        if not is_view and await self._has_changed_page(trial, attempt, target):
             return True
         self._note_pass(trial)
         return False
@@ -274,13 +288,26 @@ class ActionGuard(Feature):
         siblings = evidence.siblings_of(trial.url, trial.shapes.wide, trial.links)
         return not siblings or siblings <= set(await self._pages.now(target, attempt) or ())
 
-    async def _has_changed_page(self, trial: _Trial, attempt: Attempt) -> bool:
+    async def _has_changed_page(self, trial: _Trial, attempt: Attempt, target: str | None = None) -> bool:
         if trial.has_passed or trial.url not in trial.links:
             return False
         after = await self._pages.now(trial.page_url, attempt)
         if after is None:
             return trial.shapes.is_about_page
-        return evidence.has_vanished(trial.url, trial.shapes.wide, trial.links, after)
+        has_vanished = evidence.has_vanished(trial.url, trial.shapes.wide, trial.links, after)
+        return has_vanished or evidence.has_appeared(target, trial.links, after)
+
+
+def _receipt(attempt: Attempt, trial: _Trial) -> str | None:
+    assert attempt.response is not None
+    if bare := bare_receipt(attempt.response, attempt.links.links if attempt.links else []):
+        return bare
+    is_extra = trial.shapes.is_about_page or evidence.is_button_of_row(
+        trial.url, trial.shapes.wide, trial.links
+    )
+    if attempt.page is None or attempt.response.status != 200 or not is_extra:
+        return None
+    return receipt_in(PageWords(attempt.entry, attempt.page), trial.page_url, trial.links)
 
 
 def _went_list(workspace: Workspace) -> str:

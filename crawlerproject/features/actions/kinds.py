@@ -15,7 +15,9 @@ from crawlerproject.core.utils.bounds import PAGES_OF_A_KIND
 from crawlerproject.features.actions.evidence import PageLinks
 from crawlerproject.features.actions.shapes import ANY, MORE_THAN_VERBS, Shape, masked, take_apart
 
-_LEAST_NUMBERED = 2
+_LEAST_NUMBERED, _LEAST_SLUGS = 2, 3
+# An item's number, before or after the words of its title.
+_SLUG_NUMBER = re.compile(r"^\d+(?=[-_][^\W\d])|(?<=[^\W\d][-_])\d+$")
 
 
 class Kind(NamedTuple):
@@ -25,6 +27,7 @@ class Kind(NamedTuple):
     place: int
     is_title: bool  # the place holds a name with a capital, as in a wiki
     least: int  # how many different pages of it show that the link is one too
+    is_slug: bool = False  # the place holds a number with a title, as in 12-printer-jam
 
     def names(self, urls: Iterable[str]) -> dict[str, str]:
         """One of these URLs for each value that they have in the place."""
@@ -35,7 +38,11 @@ class Kind(NamedTuple):
             return found
         if self.is_title:
             return {name: url for name, url in found.items() if name[:1].isupper()}
-        return {masked(name): url for name, url in found.items() if name}
+        return {
+            masked(name): url
+            for name, url in found.items()
+            if name and (_number_in(name) or not self.is_slug)
+        }
 
 
 def kinds_of(url: str, label: str, page_links: PageLinks) -> Iterator[Kind]:
@@ -61,6 +68,8 @@ def kinds_of(url: str, label: str, page_links: PageLinks) -> Iterator[Kind]:
         if is_title or (at < in_path and not commands.says_log_out(f"{name} {label}")):
             shape = link._replace(values=(*opened[:at], ANY, *opened[at + 1 :]))
             yield Kind(shape, at, is_title, MORE_THAN_VERBS if is_title else PAGES_OF_A_KIND)
+            if _has_own_number(url, shape, at, page_links):
+                yield Kind(shape, at, False, _LEAST_SLUGS, is_slug=True)
 
 
 def is_one_of(kind: Kind, url: str, label: str, pages: Sequence[PageLinks]) -> bool:
@@ -107,6 +116,19 @@ def _named_places(link: Shape, said: set[str]) -> list[int]:
         return []
     chosen = with_command or ([] if said else places[-1:])
     return [at for at in chosen if at > 0 and (at < len(link.segments) or len(link.names) == 1)]
+
+
+def _has_own_number(url: str, shape: Shape, at: int, page_links: PageLinks) -> bool:
+    """Beside /item/7-edit, the words of /item/7-delete are no title."""
+    others = (
+        take_apart(_plain(other)) for other in page_links if other != url and shape.covers(_plain(other))
+    )
+    number = _number_in(take_apart(_plain(url)).values[at])
+    return number is not None and all(_number_in(other.values[at]) != number for other in others)
+
+
+def _number_in(slug: str) -> str | None:
+    return found[0] if (found := _SLUG_NUMBER.search(commands.name_in(slug))) else None
 
 
 def _is_button(url: str, label: str, page_links: PageLinks) -> bool:

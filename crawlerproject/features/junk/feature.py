@@ -71,6 +71,8 @@ class Junk(Feature):
         if response is None or analysis is None or response.synthetic or not self._is_watched(entry):
             return None
         self._refusals.note(entry.url, response.status)
+        if attempt.may_have_acted:
+            return None
         parent_url = self._redirects.linking_page(entry) if entry.hops else entry.parent_url
         # A file or an error tells nothing, unless a rule could have cut it.
         if not (attempt.page or analysis.redirect or self._learner.is_at_stake(entry.url, parent_url)):

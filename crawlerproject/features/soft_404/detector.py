@@ -165,6 +165,10 @@ class Soft404Detector:
         origin.undecided.append(page)
         return False
 
+    def is_like_made_up_url(self, page: PageWords) -> bool:
+        """Unlike `is_soft_404`, it does not keep the page to compare it, or to request it again."""
+        return (match := self._match(page)) is not None and self._stands_for_nothing(page, *match)
+
     def revealed(self, page: PageWords) -> list[Entry]:
         """The earlier pages of its origin that are known by now to be soft 404s. Each is returned once."""
         undecided = self._origin(page).undecided

@@ -40,6 +40,8 @@ class Soft404(Feature):
         if may_be_shell(attempt) or not attempt.entry.url.startswith("http"):
             return None
         page = PageWords(attempt.entry, parsed)
+        if attempt.may_have_acted:
+            return Refuse(Reason.SOFT_404) if self._detector.is_like_made_up_url(page) else None
         if await self._ask_site(page, attempt):
             return Requeue()
         is_soft_404 = self._detector.is_soft_404(page)

@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.crawl import crawler
 from tests.support.site import Reply, page, redirect
+from tests.support.troubled_site import LOGIN_FORM
 
 LOGIN = {"headers": "Authorization: Bearer 0123456789abcdef", "per_host": 8}
 NAMES = [f"{a}{b}" for a in ("ar", "bel", "cor", "dun", "el", "fen") for b in ("do", "mi", "ra", "su", "ti")]
@@ -77,6 +78,59 @@ def test_a_switch_that_only_gives_a_receipt_is_thrown_twice_and_both_are_named(s
     thrown = [path for path in site.paths if path in switches]
     assert len(thrown) == 2 and all(site.url(path) in out.stdout for path in thrown)
     assert set(notes) <= set(site.paths)
+
+
+def rows_with(label, answer):
+    """Ten rows, each with a page and a further link to which `answer(number)` responds."""
+    rows = (f'<a href="/e/{n}">{NAMES[n]}</a><a href="/e/{n}/x">{label}</a>' for n in range(10))
+    return {
+        "/": f"<title>Liste</title>{''.join(rows)}",
+        **{f"/e/{n}": page(title=NAMES[n], text=f"Alles über {NAMES[n]}") for n in range(10)},
+        **{f"/e/{n}/x": lambda hit, n=n: answer(n) for n in range(10)},
+    }
+
+
+@pytest.mark.parametrize("text", ["Erledigt, vielen Dank.", "Eintrag {} wurde storniert."])
+def test_a_page_that_only_says_done_comes_twice_and_no_url_like_it_is_made_up(serve, crawl, text):
+    site = serve(rows_with("Stornieren", lambda n: page("/", title="Fertig", text=text.format(n))))
+    out = crawl(site.url(), **LOGIN)
+    sent = [path for path in site.paths if path.endswith("/x")]
+    assert len(sent) == 2 and all(site.url(path) in out.stdout for path in sent)
+
+
+def test_empty_lists_of_the_first_rows_are_no_receipts(serve, crawl):
+    def comments(n):
+        return page("/", title="Liste", text="Noch keine Kommentare." if n < 9 else "Das gefällt mir sehr.")
+
+    site = serve(rows_with("Kommentare", comments))
+    crawl(site.url(), **LOGIN)
+    assert "/e/9/x" in site.paths
+
+
+def test_a_link_that_makes_a_copy_goes_once(serve, crawl):
+    copies = []
+    routes = rows_with("Kopie", lambda n: copies.append(f"/entwurf/{n}") or redirect(copies[-1]))
+    site = serve(routes | {"/": lambda hit: routes["/"] + page(*copies), "*": page(title="Entwurf")})
+    assert "9 URLs held" in crawl(site.url(), **LOGIN).stdout and len(copies) == 1
+
+
+def test_a_link_that_logs_out_goes_last_under_the_next_login_and_then_no_more(serve, crawl):
+    ended, paths = set(), [f"/n/{n}" for n in range(20)]
+
+    def reply(hit):
+        if hit.path == "/ucet/odhlasit":
+            ended.add(hit.headers["Cookie"])
+        if hit.headers["Cookie"] in ended:
+            return redirect("/login")
+        return page(
+            *[paths[0], "/ucet/odhlasit", *paths[1:]] * (hit.path == "/"), title=hit.path, text=hit.path
+        )
+
+    site = serve({"/login": LOGIN_FORM, "/robots.txt": Reply(status=404), "*": reply})
+    first = crawl(site.url(), headers="Cookie: session=1", patience="1s", status=1)
+    assert f"{site.url('/ucet/odhlasit')} may be a link that logs out" in first.stderr
+    second = crawl(headers="Cookie: session=2", patience="1s")
+    assert second.reasons(site) == {"/ucet/odhlasit": "action"} and "(21 pages)" in second.stdout
 
 
 @pytest.mark.parametrize("kind", SITES)

@@ -37,6 +37,8 @@ def is_page(path, label, template, names, *, in_menu=False, beside=()):
         ("/?page=Trash", "Trash", "/?page={}", TITLES[:5]),
         ("/git/reset", "git reset", "/git/{}", WORDS),
         ("/t/delete-account/40", "Delete account", "/t/{}/7", WORDS),
+        ("/tickets/5-delete-account", "Delete account", "/tickets/{}", ("1-jam", "2-slow-vpn", "3-wifi")),
+        ("/kb/reset-password-5", "Reset password", "/kb/{}", ("jam-1", "slow-vpn-2", "wifi-3")),
     ],
     ids=lambda link: link[0],
 )
@@ -60,6 +62,8 @@ def test_pages(link):
         ("/items/7/delete", "Delete", "/items/{}/edit", range(30)),
         ("/i?a=2&id=7", "Delete", "/i?a={}&id=7", (1, 3, 4)),
         ("/i?a=2&id=7", "Delete", "/i?a=1&id={}", range(30)),
+        ("/item/5-delete", "Delete", "/item/{}", ("5-edit", "1-view", "2-print", "3-mail")),
+        ("/item/5-delete", "Delete", "/item/{}-edit", range(4)),
         ("/u?a=7", "Log out", "/u?a={}", range(6)),
     ],
     ids=lambda link: link[0],
