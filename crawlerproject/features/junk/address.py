@@ -20,7 +20,7 @@ _DIGITS = re.compile(r"\d+")
 _NUMBERS = re.compile(r"\d+(?:[-_.,|+~ ]\d+)*")
 _ID = re.compile(
     r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
-    r"|(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{8,}|(?=[a-z]*\d+[a-z])[a-z\d]{8,}",
+    r"|(?<![\d-])(?:\d{3,}-){2,}\d{5,}|(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{8,}|(?=[a-z]*\d+[a-z])[a-z\d]{8,}",
     re.IGNORECASE,
 )
 _PATH_PARAMETER = re.compile(r";([^=;/]+)=([^;/]*)")

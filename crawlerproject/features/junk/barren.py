@@ -19,6 +19,7 @@ class Barren(NamedTuple):
     is_view: bool = False  # it shows known rows again, or is a further filter of a page that does
     is_off_axis: bool = False  # it turned off one numbered series along another, as on a map
     is_chained: bool = False  # it has no unknown link but those to the pages before and after it
+    has_relative_menu: bool = False  # its links lead below it, and one of them names it again
 
 
 class BarrenPages:

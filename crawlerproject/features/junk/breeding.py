@@ -35,7 +35,9 @@ class Breeding:
             return waiting
         step, _ = self._step_to(url, parent_url, source)
         moves_along = self._moves_along(parent_url, step, source)
-        match = self._loop(url, parent) or self.endless.screen(step, None if moves_along else source.spot)
+        match = self._loop(url, parent, source) or self.endless.screen(
+            step, None if moves_along else source.spot
+        )
         if match and match.evidence:
             return match
         if step and moves_along:
@@ -63,7 +65,12 @@ class Breeding:
         has_few_links = len(news.offspring) <= _MOST_LINKS_OF_AN_ITEM
         is_chained = step is not None and has_few_links and all(step_in(step, url) for url in news.offspring)
         own = Barren(
-            step and step.spot, has_size, has_few_links, is_off_axis=is_off_axis, is_chained=is_chained
+            step and step.spot,
+            has_size,
+            has_few_links,
+            is_off_axis=is_off_axis,
+            is_chained=is_chained,
+            has_relative_menu=is_barren and _has_relative_menu(address, news.offspring),
         )
         if source:
             along = step if self._moves_along(parent_url, step, source) else None
@@ -77,16 +84,18 @@ class Breeding:
             parent_url, step
         )
 
-    def _loop(self, url: str, parent: Address) -> Match | None:
+    def _loop(self, url: str, parent: Address, source: Barren) -> Match | None:
         """Relative links make such URLs where every path leads to a page, and so do filters that add up."""
-        rule, pairs = f"repeats {parent.family}", address_of(url).pairs
+        address = address_of(url)
+        is_mirrored = source.has_relative_menu and parent.is_above(address)
+        # Such a menu is the same in every folder, so one audit speaks for all.
+        rule, pairs = f"repeats {'/*/' if is_mirrored else parent.family}", address.pairs
         # A number may well come twice, as in ?qty=1&qty=1.
         has_filter_twice = any(
             0 < parent.pairs.count(one) < pairs.count(one) for one in pairs if not one[1].isdigit()
         )
-        if not (has_filter_twice or repeated_part(split_url(url))) or self._rules.refutations(
-            parent.host, rule
-        ):
+        is_loop = is_mirrored or has_filter_twice or repeated_part(split_url(url))
+        if not is_loop or self._rules.refutations(parent.host, rule):
             return None
         return Match(
             rule, "a part of the URL repeats, and the page before it had nothing new", may_descend=True
@@ -110,6 +119,14 @@ class Breeding:
         else:
             children = max(len(links) - steps, 2 * own.has_size)  # sizes are never a list with a gap
             self.views.observe(address_of(page.url), address_of(parent_url), is_new=is_new, children=children)
+
+
+def _has_relative_menu(page: Address, links: list[str]) -> bool:
+    """As /a/b/ has with links to /a/b/a/, /a/b/b/ and /a/b/c/. Yes and no, or numbers, repeat anyway."""
+    if len(page.segments) < 2 or page.segments[-1].isdigit():
+        return False
+    below = {one.segments[-1] for one in map(address_of, links) if one.segments[:-1] == page.segments}
+    return len(below) > 2 and below.issuperset(page.segments[-2:])
 
 
 def _surest(*matches: Match | None) -> Match | None:

@@ -230,7 +230,10 @@ class EndlessRule:
         spot, unit, islands = step.spot, record["unit"], record["islands"]
         shore, direction = gaps.nearest_shore(islands, spot.position)
         dice, probes, missing = random.Random(f"{spot.view}{shore}"), 0, 0
-        for position in gaps.probe_positions(spot, unit, shore, direction, dice):
+        has_content = bool(record.get("shows_content"))
+        yearly = gaps.seasonal_positions(spot, unit, shore, direction, has_content=has_content)
+        positions = {*yearly, *gaps.probe_positions(spot, unit, shore, direction, dice)}
+        for position in sorted(positions, key=lambda one: abs(one - shore)):
             if gaps.nearest_shore(islands, position)[1] == 0:
                 break
             pattern = dice.choice(self._looks[spot.view].members) if spot.grain == "year" else step

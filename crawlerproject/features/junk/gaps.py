@@ -17,6 +17,7 @@ Island = list[int]
 # How far the crawl walks on after the last content, in days.
 _WALKED_DAYS = {"day": 92, "month": 3 * 366, "year": 4 * 366}
 _WALKED_STEPS = 25
+_SHORTEST_SEASON, _WEEK, _YEAR = 3, 7, 365  # days
 # A series that has an end costs little, so it is walked this much further.
 WALKED_STEPS_IF_FINITE = 1000
 # Where only the year can be read, this many pages are a year of days in both directions.
@@ -41,6 +42,21 @@ def unit_of(spot: Spot, neighbours: Sequence[int]) -> int:
 
 def walked_distance(spot: Spot, unit: int) -> int:
     return max(_WALKED_DAYS.get(spot.grain, 0), _WALKED_STEPS * unit)
+
+
+def seasonal_positions(spot: Spot, unit: int, shore: int, direction: int, *, has_content: bool) -> list[int]:
+    """Further probes for a calendar of days or weeks, whose content may come only once a year.
+
+    A festival comes again on the same date or weekday. A calendar that shows nothing may be out of season.
+    """
+    if spot.grain != "day" or unit > _WEEK:
+        return []
+    if has_content:
+        distances = [years * days for years in (1, 2) for days in (52 * _WEEK, _YEAR) if days % unit == 0]
+    else:
+        year = range(0, _YEAR + 1, _SHORTEST_SEASON if unit == 1 else unit) if direction < 0 else ()
+        distances = [days for days in year if days > walked_distance(spot, unit)]
+    return [shore + direction * days for days in distances]
 
 
 def with_content(islands: Sequence[Island], position: int, reach: int) -> list[Island]:

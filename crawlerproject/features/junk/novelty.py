@@ -4,7 +4,7 @@ A link is not new if it follows from the page's own URL, as the one to the same 
 """
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from functools import partial
 from itertools import pairwise
 
@@ -70,6 +70,8 @@ class Novelty:
             *self._inlays(page),
             *(self._bare(url, own) for url in page.embeds if not self._has(url)),
         ]
+        if page.blocks and not own.pairs:
+            items.append(_gist_of(page))
         for url, text in page.links.items():
             if not self._has(url):
                 address = address_of(url)
@@ -101,6 +103,8 @@ class Novelty:
         own = address_of(page.url)
         if page.is_data or (template := self._texts.template_of(own)) is None:
             return page.is_data
+        if own.pairs and page.blocks and self._is_item_again(page, template):
+            return True
         blocks = dict.fromkeys(page.blocks)
         order = set(pairwise(one for one in template if one in blocks))
         # What all of them show, in another order. A title that the menu has too moves only one block.
@@ -117,11 +121,24 @@ class Novelty:
         rows = [text for text in texts if len(set(words_of(text)) - own.words()) >= LEAST_WORDS_OF_A_ROW]
         return max(len(items), len(rows)) >= LEAST_ROWS_OF_A_VIEW
 
+    def _is_item_again(self, page: Page, template: Container[str]) -> bool:
+        """Under a query that its link has carried along. A finder's page would offer further queries."""
+        path, longest = gist = _gist_of(page)
+        others = (address_of(url) for url in page.links if url != page.url)
+        has_choices = any(one.pairs and one.segments == path for one in others)
+        return longest not in template and self._has(gist) and not has_choices
+
     def has_only_another_date(self, page: Page, news: News) -> bool:
-        """Count a new page. True once many of its form in a row have differed in nothing but their dates."""
+        """Count a page. True once many of its form in a row have differed in nothing but their dates."""
         own, blocks, look = address_of(page.url), page.blocks, None
-        if stamps.has_only_dates(news):
-            steady = (self.volatility.steady(page, at) for at in range(len(blocks)))
+        if news.has_only_known_parts or stamps.has_only_dates(news):
+            # A link to the next month may have its name, and the days of each fall into other rows.
+            grid, steps = (
+                stamps.day_grid(blocks),
+                {text for url, text in page.links.items() if address_of(url).kind == own.kind},
+            )
+            rest = (at for at, block in enumerate(blocks) if at not in grid and block not in steps)
+            steady = (self.volatility.steady(page, at) for at in rest)
             inlays = (inlay.value for inlay in self.volatility.steady_inlays(page, own.words()))
             look = hash(tuple(map(stamps.without_dates, (*steady, *inlays))))
         before, run = self._dated_runs.get((own.family, own.view)) or (None, 0)
@@ -195,6 +212,11 @@ class Novelty:
             elif address.host == own.host:
                 news.offspring.append(url)
         return menu | {text for url, text in page.other_texts if page.links[url] in menu}
+
+
+def _gist_of(page: Page) -> tuple[tuple[str, ...], str]:
+    """Its path, and its longest block."""
+    return address_of(page.url).segments, max(page.blocks, key=len)
 
 
 def _echo_of(page: Page) -> set[str]:

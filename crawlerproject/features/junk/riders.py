@@ -19,7 +19,11 @@ def places_of_sessions(address: Address) -> dict[str, str]:
 
 def _is_random(segment: str) -> bool:
     """Unlike a long name of words and numbers, such as day_2025-05-02,view_list.html."""
-    return has_id(segment) and not all(map(_WORD_OR_NUMBER.fullmatch, _RUN.findall(segment)))
+    if not has_id(segment):
+        return False
+    return not any(map(str.isalpha, segment)) or not all(
+        map(_WORD_OR_NUMBER.fullmatch, _RUN.findall(segment))
+    )
 
 
 def values_in(links: Iterable[str], name: str) -> Counter[str]:

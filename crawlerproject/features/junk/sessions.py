@@ -161,6 +161,8 @@ class SessionRule:
     ) -> None:
         address, content = address_of(page.url), content_of(page, volatility)
         for name, value in candidates.items():
+            if _only_renews(page, name):
+                continue
             together = volatility.partners if name in volatility.partners else {name}
             rest = hash((name, address.without(*together)))
             # A page has one session, so several ids in one part of its links' paths name items.
@@ -280,6 +282,12 @@ class SessionRule:
         return True
 
 
+def _only_renews(page: Page, name: str) -> bool:
+    """Whether it is a redirect to its own URL with another value there. The page is yet to come."""
+    targets = [address_of(url).without(name) for url in page.links] if not page.blocks else []
+    return targets == [address_of(page.url).without(name)]
+
+
 async def _issued(url: str, name: str, probe: Probe) -> str | None:
     """The value that the page at a URL with none puts into its links."""
     page = await probe(url)
@@ -320,4 +328,6 @@ def _is_way_back(value: str, parent_url: str) -> bool:
 
 
 def _rule(name: str) -> str:
-    return f"session in part {int(name[1:]) + 1} of the path" if name[:1] == "/" else f"parameter {name}"
+    if name[:1] == "/":
+        return f"session in part {int(name[1:]) + 1} of the path"
+    return f"parameter {name or 'without a name'}"

@@ -1,7 +1,7 @@
 """Dates and ids that only say which page this is, where its URL does not."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from crawlerproject.features.junk.address import address_of, has_id, words_of
 from crawlerproject.features.junk.news import News
@@ -13,6 +13,7 @@ _DATE = re.compile(
     rf"(?:\b{_NAME},? )?\b(?:{_YEAR}[-/.年] ?{_DAY}(?:[-/.月] ?{_DAY}日?)?|(?:{_DAY}[-/.] ?){{1,2}}{_YEAR}"
     rf"|(?:{_DAY}\w{{,2}}\.? (?:\w\w )?)?{_NAME} (?:\w\w |{_DAY}\w{{,2}},? )?{_YEAR})(?![-/.年]?\d)"
 )
+_DAYS, _FOUR_WEEKS = re.compile(rf"{_DAY}(?: {_DAY})*"), f" {' '.join(map(str, range(1, 29)))} "
 _LONGEST_LABEL = 100  # characters
 _MOST_IDS = 2
 
@@ -35,6 +36,12 @@ def _are_dates(news: News) -> bool:
 
 def without_dates(block: str) -> str:
     return _DATE.sub("", block) if len(block) <= _LONGEST_LABEL else block
+
+
+def day_grid(blocks: Sequence[str]) -> set[int]:
+    """The positions of the blocks that only count a month's days. Which share a row is no fact of a page."""
+    rows = {at: block for at, block in enumerate(blocks) if len(block) < 21 and _DAYS.fullmatch(block)}
+    return set(rows) if _FOUR_WEEKS in f" {' '.join(rows.values())} ".replace(" 0", " ") else set()
 
 
 def has_only_ids(page: Page, news: News, is_known: Callable[[str], bool]) -> bool:

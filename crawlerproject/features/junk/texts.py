@@ -18,6 +18,7 @@ from crawlerproject.features.junk.news import News
 from crawlerproject.features.junk.page import Page
 from crawlerproject.features.junk.riders import places_handed_on
 from crawlerproject.features.junk.rows import LEAST_ROWS_OF_A_VIEW, LEAST_WORDS_OF_A_ROW, Rows, numbered_rows
+from crawlerproject.features.junk.stamps import day_grid
 from crawlerproject.features.junk.volatility import Volatility
 
 _MOST_LEARNED_CHARACTERS = 50_000  # of one page, word by word
@@ -88,8 +89,9 @@ class Texts:
         values = fresh if len(fresh) < _LEAST_ROWS + _MOST_CAPTIONS else []
         items += [("value", block) for block in values]
         if len(blocks) <= _MOST_BLOCKS_BESIDE_A_VALUE:
-            place = self._steady_terms(page)
-            items += [(block, place) for block in blocks if block in values or self._has(("value", block))]
+            places: set[Hashable] = {self._steady_terms(page), *filter(None, [own.pairs])}
+            shown = [block for block in blocks if block in values or self._has(("value", block))]
+            items += [(block, place) for block in shown for place in places]
         self._add(items)
         if blocks and not page.is_data:
             family = self._families.setdefault(own.family, _Family(dict.fromkeys(blocks)))
@@ -105,9 +107,12 @@ class Texts:
         own_blocks, values, glued = 0, [], _glued(echo)
         has_filters = _has_several_filters(page, own)
         moved = {block for block, row in numbered_rows(blocks).items() if self._has(("row", row))}
+        grid = day_grid(blocks)
         for at, block in enumerate(blocks):
             is_known = self._has(block) or (block in moved and bool(news.items))
-            if is_known and (family is None or block in family.template or own_blocks > _LEAST_ROWS):
+            if is_known and (
+                at in grid or family is None or block in family.template or own_blocks > _LEAST_ROWS
+            ):
                 continue
             count = _LARGE_COUNT if has_filters and _may_count_rows(block, menu, news) else _COUNT
             is_count = count.fullmatch(block) and not menu.isdisjoint(blocks[max(at - 1, 0) : at + 2])
@@ -174,8 +179,8 @@ class Texts:
         return self._has(frozenset(rest)) or self._has(frozenset(words))
 
     def _is_value(self, block: str, page: Page) -> bool:
-        """Under a URL that only adds to that of another page with it, the block is a copy."""
-        if not self._has(("value", block)):
+        """The block is a copy if a page had it whose URL this one only adds to, or whose query it carries."""
+        if not self._has(("value", block)) or self._has((block, address_of(page.url).pairs)):
             return False
         terms = self._steady_terms(page)
         return not any(self._has((block, terms - {term})) for term in (None, *terms))

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from tests.support.dynamic_sites import prose
 from tests.support.generated_sites.simulation import Simulation
 from tests.support.site import Reply
 
@@ -140,3 +141,16 @@ def test_a_parameter_that_chooses_only_a_drawing_is_no_session(tmp_path):
         return f"<title>Station {place}</title>{chart(random.Random(path))}{links}"
 
     assert len(Simulation(reply, tmp_path, 2000).run().bodies) == 1 + 8 * 20
+
+
+@pytest.mark.parametrize("today", [date(2026, 7, 11), date(2027, 1, 2)], ids=["in season", "out of season"])
+def test_a_festival_is_found_in_each_year(tmp_path, today):
+    days = [date(year, 7, day) for year in (2023, 2024, 2025, 2026) for day in (10, 11, 12)]
+
+    def reply(path, tick):
+        day = date.fromisoformat(path[7:]) if "=" in path else today
+        links = "".join(f'<a href="/?date={day + timedelta(step)}">{step}</a>' for step in (-1, 1))
+        return f"<h1>{day}</h1><p>{prose(day) if day in days else 'Nothing is on.'}</p>{links}"
+
+    crawl = Simulation(reply, tmp_path, 2500).run()
+    assert crawl.has_ended and [day for day in days if f"/?date={day}" not in crawl.bodies] == []

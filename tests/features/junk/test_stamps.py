@@ -1,5 +1,6 @@
 """A date or an id that only says which page this is keeps no trap going, and a fact beside it is kept."""
 
+import calendar
 import hashlib
 import random
 from datetime import date, timedelta
@@ -10,6 +11,7 @@ import pytest
 from crawlerproject.features.junk.stamps import without_dates
 from tests.support.dynamic_sites import prose
 from tests.support.generated_sites.simulation import Simulation
+from tests.support.site import Reply
 
 
 def digest(value):
@@ -86,3 +88,26 @@ def test_a_list_that_gives_each_mix_an_id_ends(tmp_path, top):
 def test_a_finder_whose_result_is_an_id_is_kept_whole(tmp_path):
     crawl = Simulation(filters("<p>Part {}</p>".format, "abcd", rows=0), tmp_path, 2000).run()
     assert len(crawl.bodies) == 5**4
+
+
+def months(address):
+    """A calendar of months whose URLs cannot be made up."""
+    known = {address(*divmod(number, 12)): number for number in range(12 * 1800, 12 * 2300)}
+
+    def reply(path, tick):
+        if path != "/" and path not in known:
+            return Reply(status=404)
+        year, month = divmod(number := known.get(path, 12 * 2026), 12)
+        weeks = calendar.monthcalendar(year, month + 1)
+        rows = "".join(f"<tr><td>{'<td>'.join(str(day or '') for day in week)}" for week in weeks)
+        steps = (divmod(number + step, 12) for step in (-1, 1))
+        links = "".join(f'<a href="{address(*one)}">{calendar.month_name[one[1] + 1]}</a>' for one in steps)
+        return f"<h1>{calendar.month_name[month + 1]} {year}</h1><table>{rows}</table>{links}"
+
+    return reply
+
+
+@pytest.mark.parametrize("form", ["/cal?y={0}&m={1}&check={2}", "/cal?state={2}"])
+def test_a_grid_of_days_keeps_no_calendar_going(tmp_path, form):
+    reply = months(lambda year, month: form.format(year, month + 1, digest((year, month))))
+    assert Simulation(reply, tmp_path, 2500).run().has_ended

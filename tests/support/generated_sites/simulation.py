@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 from crawlerproject.core.frontier.records import Acknowledgement
 from crawlerproject.core.frontier.sqlite import SqliteFrontier
+from crawlerproject.core.model.attempt import Attempt
 from crawlerproject.core.model.entry import State
 from crawlerproject.core.policy.admission import Admission
 from crawlerproject.core.policy.live_config import LiveConfig
@@ -102,9 +103,7 @@ class Simulation:
         entry, response = claim.entry, self._send(claim.entry.url)
         analysis = process_response(entry, response)
         page = await self.page_of(response, analysis) if analysis.has_content else None
-        attempt = SimpleNamespace(
-            entry=entry, response=response, analysis=analysis, page=page, links=page, rendering=None
-        )
+        attempt = Attempt(entry, response=response, analysis=analysis, links=page)
         await self._junk.on_response(attempt)
         self.bodies[entry.url.removeprefix(ORIGIN)] = response.content.read()
         if page is not None:
