@@ -86,18 +86,20 @@ def is_button_of_row(url: str, shape: Shape, links: PageLinks) -> bool:
     return len(texts) > 1 and _are_labelled_alike(texts) and bool(item) and any(map(item.issubset, others))
 
 
-def is_view_of_list(
-    url: str, page_url: str, shape: Shape, before: Collection[str], shown: Collection[str]
-) -> bool:
-    """Whether a response, with the links `shown`, is its page's list again, from which no row has gone.
+def is_list_again(url: str, page_url: str, before: Collection[str], shown: Collection[str]) -> bool:
+    """Whether a response, with the links `shown`, is its page's list with links to further views.
 
-    A filter brings links to further views, and an action takes its own link away. The same links as before
-    prove nothing, since the list may have been made before the action ran.
+    The same links as before prove nothing, since the list may have been made before an action ran.
     """
-    path, siblings = split_url(url).path, siblings_of(url, shape, before)
+    path = split_url(url).path
     views = sum(split_url(link).path == path for link in shown if link not in before)
-    is_list = path == split_url(page_url).path and 2 * len(shown) >= len(before) and views >= _LEAST_VIEWS
-    return is_list and bool(siblings) and (url in shown or siblings.isdisjoint(shown))
+    return path == split_url(page_url).path and 2 * len(shown) >= len(before) and views >= _LEAST_VIEWS
+
+
+def has_lost_no_row(url: str, shape: Shape, before: Collection[str], shown: Collection[str]) -> bool:
+    """An action takes its own link away, and leaves the others of its shape."""
+    siblings = siblings_of(url, shape, before)
+    return bool(siblings) and (url in shown or siblings.isdisjoint(shown))
 
 
 def shape_to_hold(

@@ -2,7 +2,6 @@
 
 import logging
 import time
-from typing import NamedTuple
 
 from crawlerproject.core.model.attempt import Attempt
 from crawlerproject.core.model.entry import Claim, Entry, Flag, State
@@ -24,18 +23,16 @@ from crawlerproject.crawling.parts import Crawl
 from crawlerproject.crawling.redirects import Redirects
 from crawlerproject.crawling.workspace import Workspace
 from crawlerproject.features.actions import evidence
-from crawlerproject.features.actions.evidence import PageLinks, Tried
+from crawlerproject.features.actions.evidence import Tried
 from crawlerproject.features.actions.logouts import Logouts
 from crawlerproject.features.actions.pages import LinkingPages, hyperlinks
 from crawlerproject.features.actions.receipts import bare_receipt, receipt_in
 from crawlerproject.features.actions.shapes import (
-    LinkShapes,
     Shape,
-    added_parameters,
     is_of_known_kind,
-    shapes_of,
     take_apart,
 )
+from crawlerproject.features.actions.trials import Checks, Trial
 from crawlerproject.features.actions.unanswered import SENT_ONCE, UnansweredTrials, describe_unanswered
 from crawlerproject.features.actions.visitor import may_carry_key, shows_nothing
 
@@ -44,17 +41,6 @@ logger = logging.getLogger(__name__)
 _MOST_TRIED = 200  # of one layout
 _MOST_NAMED = 3
 _NO_CONTENT = (204, 205)
-
-
-class _Trial(NamedTuple):
-    """A URL that goes alone, with the page that links to it."""
-
-    url: str
-    page_url: str
-    links: PageLinks  # as they were before
-    shapes: LinkShapes
-    needs_check: bool  # the page is to be fetched again, to see whether the link is still there
-    has_passed: bool = False  # that was done before its response was examined
 
 
 class ActionGuard(Feature):
@@ -90,9 +76,9 @@ class ActionGuard(Feature):
         self._config, self._frontier = config, frontier
         self._redirects = Redirects(frontier, config)
         self._notes = SharedNotes(frontier.state, "actions:")
-        self._checks = SharedNotes(frontier.state, "action_checks:")
-        self._trials: Recent[str, _Trial] = Recent(1000)  # by key
+        self._trials: Recent[str, Trial] = Recent(1000)  # by key
         self._pages = LinkingPages(crawl, lambda url: bool(self._held_reason(url, self._record(url))))
+        self._checks = Checks(frontier.state, self._pages)
         self._logouts = Logouts(crawl.workspace)
         self._unanswered = UnansweredTrials(crawl, self._tried)
 
@@ -121,7 +107,9 @@ class ActionGuard(Feature):
             return Refuse(reason)
         if not self._is_on_trial(entry):
             return None
-        trial = await self._trial(entry.url, self._redirects.linking_page(entry) or entry.url, attempt)
+        trial = await self._checks.trial_of(
+            entry.url, self._redirects.linking_page(entry) or entry.url, attempt
+        )
         if trial.needs_check and (acted_at := self._notes.newest(entry.host).get("acted_at")):
             # That action may have taken this link away, for which this URL must not get the blame.
             trial = trial._replace(links=await self._pages.since(acted_at, trial.page_url, attempt))
@@ -162,7 +150,7 @@ class ActionGuard(Feature):
         if has_no_page:
             shape = evidence.shape_to_hold(trial.url, trial.shapes, trial.links, pages, tried, target)
         is_due = trial.needs_check and response.status < 400 and shape != trial.shapes.wide
-        if is_due and await self._fails_check(trial, hyperlinks(links), target, attempt):
+        if is_due and await self._checks.fails(trial, hyperlinks(links), target, attempt):
             shape = trial.shapes.wide
         with self._notes.editing(take_apart(entry.url).layout) as record:
             record.pop("sent", None)
@@ -186,7 +174,7 @@ class ActionGuard(Feature):
         if evidence.is_like_pages(trial.url, trial.shapes.wide, self._tried(trial.url)):
             return None
         # 500 comes from the program behind the URL, which has run then, and may run for a visitor too.
-        may_ask = not (response and response.status == 500) and not await self._has_changed_page(
+        may_ask = not (response and response.status == 500) and not await self._checks.has_changed_page(
             trial, attempt
         )
         if may_ask and await self._unanswered.is_public_page(trial.links.get(trial.url, ""), attempt):
@@ -242,41 +230,15 @@ class ActionGuard(Feature):
         """Look for the effect of a trial that is being rendered, or that a kill or a failure left open."""
         row = self._frontier.inspector.lookup(self._config.url_keys.key(sent[0])) if sent else None
         if sent and row and row.state != State.DECLINED:
-            trial = self._trials.get(row.entry.key) or await self._trial(sent[0], sent[1], attempt)
-            if trial.needs_check and await self._has_changed_page(trial, attempt):
+            trial = self._trials.get(row.entry.key) or await self._checks.trial_of(sent[0], sent[1], attempt)
+            if trial.needs_check and await self._checks.has_changed_page(trial, attempt):
                 self._hold(trial.shapes.wide, trial.url)
             elif row.entry.key in self._trials:
                 self._trials[row.entry.key] = trial._replace(needs_check=False, has_passed=True)
                 if trial.needs_check:
-                    self._note_pass(trial)
+                    self._checks.note_pass(trial)
 
-    async def _trial(self, url: str, page_url: str, attempt: Attempt) -> _Trial:
-        links = await self._pages.known(page_url, attempt)
-        shapes = shapes_of(url, page_url, links)
-        has_more = shapes.is_about_page or bool(evidence.siblings_of(url, shapes.wide, links))
-        # A page's links about itself may each do another thing to it.
-        name, change = _change(shapes.narrow if shapes.is_about_page else shapes.wide, url, page_url)
-        is_checked = any(map(change.fits, self._checks.newest(name).get("passed", ())))
-        return _Trial(url, page_url, links, shapes, has_more and not is_checked)
-
-    async def _fails_check(
-        self, trial: _Trial, shown: PageLinks, target: str | None, attempt: Attempt
-    ) -> bool:
-        """`shown` are the links of the response, and `target` is where it redirects."""
-        is_view = evidence.is_view_of_list(trial.url, trial.page_url, trial.shapes.wide, trial.links, shown)
-        if not is_view and await self._has_changed_page(trial, attempt, target):
-            return True
-        self._note_pass(trial)
-        return False
-
-    def _note_pass(self, trial: _Trial) -> None:
-        """A check that passes stands for all links like this one."""
-        if trial.url in trial.links:
-            name, change = _change(take_apart(trial.url), trial.url, trial.page_url)
-            with self._checks.editing(name) as record:
-                record["passed"] = [*record.get("passed", ())[-_MOST_TRIED:], change.values]
-
-    async def _leads_back(self, trial: _Trial, target: str | None, attempt: Attempt) -> bool:
+    async def _leads_back(self, trial: Trial, target: str | None, attempt: Attempt) -> bool:
         """Whether a redirect leads to a page that the crawl knows."""
         if target is None or evidence.is_respelling(trial.url, target):
             return False
@@ -288,17 +250,8 @@ class ActionGuard(Feature):
         siblings = evidence.siblings_of(trial.url, trial.shapes.wide, trial.links)
         return not siblings or siblings <= set(await self._pages.now(target, attempt) or ())
 
-    async def _has_changed_page(self, trial: _Trial, attempt: Attempt, target: str | None = None) -> bool:
-        if trial.has_passed or trial.url not in trial.links:
-            return False
-        after = await self._pages.now(trial.page_url, attempt)
-        if after is None:
-            return trial.shapes.is_about_page
-        has_vanished = evidence.has_vanished(trial.url, trial.shapes.wide, trial.links, after)
-        return has_vanished or evidence.has_appeared(target, trial.links, after)
 
-
-def _receipt(attempt: Attempt, trial: _Trial) -> str | None:
+def _receipt(attempt: Attempt, trial: Trial) -> str | None:
     assert attempt.response is not None
     if bare := bare_receipt(attempt.response, attempt.links.links if attempt.links else []):
         return bare
@@ -307,7 +260,7 @@ def _receipt(attempt: Attempt, trial: _Trial) -> str | None:
     )
     if attempt.page is None or attempt.response.status != 200 or not is_extra:
         return None
-    return receipt_in(PageWords(attempt.entry, attempt.page), trial.page_url, trial.links)
+    return receipt_in(PageWords(attempt.entry, attempt.page), trial.page_url, trial.links, trial.shapes.wide)
 
 
 def _went_list(workspace: Workspace) -> str:
@@ -324,15 +277,6 @@ def _describe_skipped(skipped: list[ReasonCount]) -> list[str]:
         f"{first.example[:120]} ({first.reason.partition(': ')[2][:200]}). "
         "If one is a page, give it as a start URL."
     ]
-
-
-def _change(shape: Shape, url: str, page_url: str) -> tuple[str, Shape]:
-    """What a link of this shape adds to its page's URL, with the name of its record.
-
-    A sort does the same under any filter. But a verb may do nothing until it is handed an item.
-    """
-    change = shape.keeping(added_parameters(url, page_url))
-    return change.layout + "&" * (change != shape), change
 
 
 def _held(url: str, record: Record) -> list[tuple[Shape, str]]:

@@ -10,6 +10,7 @@ from crawlerproject.core.model.links import Link
 from crawlerproject.core.urls.normal import split_url
 from crawlerproject.crawling.page_words import PageWords, words_in
 from crawlerproject.features.actions.evidence import RECEIPT, PageLinks
+from crawlerproject.features.actions.shapes import Shape
 
 _MOST_BYTES = 200
 _MOST_PROSE = 300  # characters
@@ -22,7 +23,7 @@ def bare_receipt(response: Exchange, links: Collection[Link]) -> str | None:
     return _name(response.content.read()) if is_bare and not is_empty_list else None
 
 
-def receipt_in(page: PageWords, page_url: str, page_links: PageLinks) -> str | None:
+def receipt_in(page: PageWords, page_url: str, page_links: PageLinks, shape: Shape) -> str | None:
     """A name for a page such as "Order 7 was cancelled. Back". `page_url` links to it, among `page_links`.
 
     An item's empty list of comments is the same for many items too. But that says what its link has promised,
@@ -33,6 +34,8 @@ def receipt_in(page: PageWords, page_url: str, page_links: PageLinks) -> str | N
         return None
     if not page.hyperlinks <= {page_url, *page_links} or parsed.has_password_field:
         return None
+    if any(map(shape.covers, page.hyperlinks)):
+        return None  # a filter with no result offers the other filters
     if any(split_url(form.action).path == url.path for form in parsed.forms):
         return None  # it asks before it acts
     if _is_as_linked(page, page_links.get(page.url, "")):

@@ -7,7 +7,7 @@ from crawlerproject.core.urls.commands import says_log_out
 from crawlerproject.crawling.feature import Feature, Verdict
 from crawlerproject.crawling.parts import Crawl
 from crawlerproject.crawling.workspace import Workspace
-from crawlerproject.features.trouble.response import names_login
+from crawlerproject.features.trouble.response import asks_for_password, names_login
 
 
 class IdleLogin(Feature):
@@ -39,7 +39,7 @@ class IdleLogin(Feature):
                 workspace.frontier.state.put_note(_note_name(workspace), "")
             else:
                 self._offered.update(link.url for link in links if names_login(link.url))
-        elif page is not None and page.has_password_field and entry.url in self._offered:
+        elif page is not None and entry.url in self._offered and asks_for_password(page):
             workspace.frontier.state.put_note(_note_name(workspace), entry.url)
         return None
 

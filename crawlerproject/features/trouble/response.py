@@ -122,10 +122,8 @@ class SeenResponse:
     def is_login_form(self) -> bool:
         """Whether the page is there for logging in, and does not just have a box for it at its side."""
         page = self._page
-        if page is None or not page.has_password_field:
+        if page is None or not asks_for_password(page):
             return False
-        if min((form.passwords for form in page.forms if form.passwords), default=1) > 1:
-            return False  # a password that is typed twice is being chosen
         has_few_links = sum(link.kind == "link" and link.valid for link in page.links) <= _MAX_LOGIN_LINKS
         return self._is_short and (has_few_links or bool(_LOGIN_WORD.search(self.title or "")))
 
@@ -223,6 +221,12 @@ def _is_out_of_place(entry: Entry, response: Exchange, analysis: Analysis) -> bo
         return False
     target = analysis.redirect.url
     return split_url(target).host == entry.host and not address_of(target) and bool(address_of(entry.url))
+
+
+def asks_for_password(page: ParsedPage) -> bool:
+    """A password that is typed twice is being chosen."""
+    fewest = min((form.passwords for form in page.forms if form.passwords), default=1)
+    return page.has_password_field and fewest == 1
 
 
 def has_challenge_header(headers: dict[str, str]) -> bool:

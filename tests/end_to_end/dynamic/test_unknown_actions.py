@@ -107,6 +107,12 @@ def test_empty_lists_of_the_first_rows_are_no_receipts(serve, crawl):
     assert "/e/9/x" in site.paths
 
 
+def test_filters_without_a_result_are_no_receipts(serve, crawl):
+    filters = "".join(f'<a href="/e/1?jahr={year}">Jahr</a>' for year in range(2020, 2026))
+    site = serve({"/": page("/e/1"), "*": f"<title>Liste</title><p>Es gibt keine Treffer.</p>{filters}"})
+    assert crawl(site.url(), **LOGIN).reasons() == {}
+
+
 def test_a_link_that_makes_a_copy_goes_once(serve, crawl):
     copies = []
     routes = rows_with("Kopie", lambda n: copies.append(f"/entwurf/{n}") or redirect(copies[-1]))

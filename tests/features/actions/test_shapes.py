@@ -4,9 +4,10 @@ from hypothesis import strategies as st
 
 from crawlerproject.features.actions.evidence import (
     Tried,
+    has_lost_no_row,
     has_vanished,
+    is_list_again,
     is_respelling,
-    is_view_of_list,
     shape_to_hold,
 )
 from crawlerproject.features.actions.shapes import is_of_known_kind, shapes_of
@@ -87,6 +88,10 @@ def test_only_a_link_that_leaves_alone_has_vanished():
     assert not has_vanished(before[0], shape, before, before)
     assert not has_vanished(before[0], shape, before, before[2:])
     assert not has_vanished(before[0], shape, before[:1], [])
+
+
+def is_view_of_list(url, page, shape, before, shown):
+    return is_list_again(url, page, before, shown) and has_lost_no_row(url, shape, before, shown)
 
 
 def test_a_list_that_comes_back_as_a_view_needs_no_second_look():
