@@ -12,6 +12,7 @@ from crawlerproject.features.actions.shapes import ANY, LinkShapes, Shape, take_
 PageLinks = Mapping[str, str]
 _LEAST_VIEWS = _LEAST_NAMED_PAGES = 3
 RECEIPT = "receipt:"
+_STEADY_SHARE = 0.75
 PERMANENT = (301, 308)
 _WORD = re.compile(r"[^\W\d_]+")
 
@@ -70,6 +71,12 @@ def has_vanished(url: str, shape: Shape, before: Collection[str], after: Collect
     """Whether the link alone has left its page. A list of random picks would have lost others too."""
     siblings = siblings_of(url, shape, before)
     return url in before and url not in after and bool(siblings) and siblings <= set(after)
+
+
+def has_left_its_page(url: str, shape: Shape, before: Collection[str], after: Collection[str]) -> bool:
+    """The same for a page's one link about itself. A sidebar's random picks may have changed too."""
+    kept = sum(link in after for link in before)
+    return url in before and not any(map(shape.covers, after)) and kept >= _STEADY_SHARE * (len(before) - 1)
 
 
 def has_appeared(target: str | None, before: Collection[str], after: Collection[str]) -> bool:

@@ -270,10 +270,11 @@ def _went_list(workspace: Workspace) -> str:
 def _describe_skipped(skipped: list[ReasonCount]) -> list[str]:
     """A URL with a token is no page, and does not belong in a terminal or a log."""
     shown = (one for one in skipped if "token" not in one.reason and not may_carry_key(one.example))
+    start = f"Left alone as links that may act: {counted(sum(one.urls for one in skipped), 'URL')}"
     if (first := next(shown, None)) is None:
-        return []
+        return [f"{start} with a token or a key. If one in urls.csv is a page, give it as a start URL."]
     return [
-        f"Left alone as links that may act: {counted(sum(one.urls for one in skipped), 'URL')}, such as "
+        f"{start}, such as "
         f"{first.example[:120]} ({first.reason.partition(': ')[2][:200]}). "
         "If one is a page, give it as a start URL."
     ]

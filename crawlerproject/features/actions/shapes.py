@@ -188,6 +188,8 @@ def _ways_back(page_url: str) -> list[str]:
 
 def _names_page(value: str, page: Shape) -> bool:
     """A folder at the top, such as /docs/, is a section of the site and no item."""
+    if _is_id(value) and value in page.values:
+        return True
     if page.names:
         return value in page.values[len(page.segments) :]
     named = list(filter(None, page.segments))

@@ -76,7 +76,10 @@ class Checks:
         after = await self._pages.now(trial.page_url, attempt)
         if after is None:
             return trial.shapes.is_about_page
-        has_vanished = evidence.has_vanished(trial.url, trial.shapes.wide, trial.links, after)
+        has_vanished = evidence.has_vanished(trial.url, trial.shapes.wide, trial.links, after) or (
+            trial.shapes.is_about_page
+            and evidence.has_left_its_page(trial.url, trial.shapes.narrow, trial.links, after)
+        )
         return has_vanished or evidence.has_appeared(target, trial.links, after)
 
 

@@ -75,6 +75,8 @@ class Breeding:
         if source:
             along = step if self._moves_along(parent_url, step, source) else None
             self._count_children(page, parent_url, along, own, news.offspring, is_new=not is_barren)
+        if source and not is_barren and news.has_new_words and news.blocks and not page.is_data:
+            self.views.observe_way(address_of(parent_url), address)
         return own if is_barren else None
 
     def _moves_along(self, parent_url: str, step: Step | None, source: Barren) -> bool:

@@ -177,6 +177,14 @@ class ViewRule:
         if match:
             self._rules.withdraw(address_of(step.url).host, match.rule)
 
+    def observe_way(self, view: Address, item: Address) -> None:
+        """A view that seemed barren has led to an item with content, so it was a find after all."""
+        if not view.pairs or item.pairs or item.family == view.family:
+            return
+        with self._families.editing(view.host + view.family) as family:
+            count_view(family, view, is_new=True)
+        self._rules.withdraw(view.host, f"filters {view.family}")
+
     def observe(self, address: Address, parent: Address, *, is_new: bool, children: int) -> None:
         match = self.screen(address, parent) if is_new else None
         with self._families.editing(address.host + address.family) as family:

@@ -20,6 +20,8 @@ _IDLE_LAYOUTS = 3
 # A template with the same hooks as others that gain must show for itself that it does not.
 _SAMPLES_PER_SIBLING = 3
 _PAGES_PER_GAIN = 50
+# A gain that took many samples to find is rare, so the next is looked for this many times as long.
+_GAPS_PER_GAIN = 15
 # A template with this many gains keeps the browser for good.
 _ENOUGH_GAINS = 5
 _PAGES_PER_AUDITED_PAGE, _LARGEST_AUDIT = 500, 50
@@ -81,6 +83,7 @@ class Evidence:
     seen: list[int] = field(default_factory=list)  # their items, the latest last
     rendered: dict[str, int] = field(default_factory=dict)  # pages, by template
     gains: dict[str, list[list[int]]] = field(default_factory=dict)  # by template: the items of each
+    gaps: dict[str, int] = field(default_factory=dict)  # by template: the samples before its first gain
     audited: int = 0  # how many pages the audit drew from, if there was one since the last gain
     patterns: dict[str, list[Pattern]] = field(default_factory=dict)  # of idle data, by a template's hooks
     idle_answers: list[str] = field(default_factory=list)
@@ -145,6 +148,8 @@ class Evidence:
                 self.gains[name] = [rest for gain in gains if (rest := [i for i in gain if i not in items])]
         self.gains = {name: gains for name, gains in self.gains.items() if gains}
         if has_gained := bool(own) and not self.is_proved(signs):
+            if template not in self.gains:
+                self.gaps[template] = self.rendered.get(template, 0)
             self.gains.setdefault(template, []).append(own[:_ITEMS_PER_GAIN])
             self.audited = 0
         self.dry = 0 if own else self.dry + 1
@@ -168,6 +173,7 @@ class Evidence:
             # A template that is forgotten is only sampled again.
             del self.rendered[oldest := next(iter(self.rendered))]
             self.gains.pop(oldest, None)
+            self.gaps.pop(oldest, None)
         return has_gained
 
     def has_room_for(self, signs: ScriptSigns, pattern: Pattern) -> bool:
@@ -213,7 +219,8 @@ class Evidence:
             return float("inf")
         hooks = hooks_of(template)
         by_siblings = sum(len(each) for name, each in self.gains.items() if name.startswith(f"{hooks}-"))
-        due = gains * _PAGES_PER_GAIN if gains else _SAMPLES_PER_SIBLING if by_siblings > 1 else 0
+        per_gain = max(_PAGES_PER_GAIN, _GAPS_PER_GAIN * self.gaps.get(template, 0))
+        due = gains * per_gain if gains else _SAMPLES_PER_SIBLING if by_siblings > 1 else 0
         return due - self.rendered.get(template, 0)
 
 

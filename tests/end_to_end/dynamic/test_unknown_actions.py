@@ -113,6 +113,29 @@ def test_filters_without_a_result_are_no_receipts(serve, crawl):
     assert crawl(site.url(), **LOGIN).reasons() == {}
 
 
+@pytest.mark.parametrize("item", ["/e/{n}", "/db/0/{hex}?Open"])
+def test_a_pages_only_button_that_is_gone_afterwards_goes_once(serve, crawl, item):
+    ids = {
+        item.format(n=n, hex=f"9f3a77c01b{n}e"): f"9f3a77c01b{n}e" if "hex" in item else n for n in range(9)
+    }
+    used = set()
+
+    def reply(hit):
+        if hit.path in ids:
+            button = f"/frei?id={ids[hit.path]}"
+            return page("/", *[button] * (button not in used), title=hit.path)
+        used.update([hit.path] * hit.path.startswith("/frei"))
+        return page("/", title=f"Freigegeben: {hit.path}")
+
+    assert "8 URLs held" in crawl(serve({"/": page(*ids), "*": reply}).url(), **LOGIN).stdout
+    assert len(used) == 1
+
+
+def test_the_summary_counts_links_with_a_token_without_showing_one(serve, crawl):
+    out = crawl(serve({"/": page("/a?csrf_token=9f3a77c01b")}).url())
+    assert "may act: 1 URL with a token" in out.stdout and "9f3a77c01b" not in out.stdout
+
+
 def test_a_link_that_makes_a_copy_goes_once(serve, crawl):
     copies = []
     routes = rows_with("Kopie", lambda n: copies.append(f"/entwurf/{n}") or redirect(copies[-1]))

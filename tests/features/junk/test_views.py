@@ -1,10 +1,14 @@
 """How much evidence it takes to cut a view."""
 
+from datetime import date, timedelta
+
 import pytest
 
 from crawlerproject.features.junk.address import address_of
 from crawlerproject.features.junk.series import is_size
 from crawlerproject.features.junk.views import count_children, count_view, is_tried, least_run
+from tests.support.dynamic_sites import prose
+from tests.support.generated_sites.simulation import Simulation
 from tests.support.responses import ORIGIN
 
 
@@ -77,3 +81,19 @@ def test_many_items_before_them_do_not_hide_that_views_breed():
 )
 def test_a_size_is_told_from_a_position(own, linked, expected):
     assert is_size(f"{ORIGIN}/log?n={own}", [f"{ORIGIN}/log?n={number}" for number in linked]) is expected
+
+
+def test_a_list_that_leads_to_new_posts_is_not_cut_because_their_urls_are_dates(tmp_path):
+    days = [date(2026, 12, 1) - timedelta(9 * number) for number in range(200)]
+    posts = [f"/{day:%Y/%m}/post_{day.day}.html" for day in days]
+
+    def reply(path, tick):
+        if path in posts:
+            return f"<p>{prose(path)} word{'abcdefghij'[tick % 10]}{chr(0x3041 + tick % 80)}{tick}</p>"
+        start = int(path.rpartition("=")[2]) if "=" in path else 0
+        shown = posts[:50] if path == "/" else posts[start : start + 5]
+        after = 0 if path == "/" else start + 5
+        older = f'<a href="/label?until={days[after - 1]}&by=day&start={after}">Older</a>' * (after < 200)
+        return "".join(f'<li><a href="{post}">Post</a>' for post in shown) + older
+
+    assert set(posts) <= Simulation(reply, tmp_path, 1000).run().bodies.keys()

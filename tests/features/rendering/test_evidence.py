@@ -76,6 +76,12 @@ def test_one_gain_does_not_keep_the_browser_for_ever():
     assert 50 <= len(rendered_of([(signs(), Sample([1] * (number == 0))) for number in range(1000)])) < 70
 
 
+def test_a_gain_that_took_many_samples_brings_back_all_of_a_small_site():
+    gaining = (25, 150, 290)
+    pages = [(signs(), Sample([number] * (number in gaining), True)) for number in range(300)]
+    assert rendered_of(pages) >= set(gaining)
+
+
 def test_each_template_has_its_own_evidence():
     articles = [(signs("div.article"), Sample(MENU))] * 100
     products = [(signs("div.product", "empty more"), Sample([number, *MENU])) for number in range(40)]
