@@ -202,6 +202,7 @@ class Novelty:
                 for name, term in address.terms()
                 if not (term in own_terms or self._has(term) or name in self.volatility.places)
                 and address.kind != own.kind
+                and address.segments != (*own.segments, "2")  # its second page, and no item with that number
                 and not (is_kin and (name[:1] != "/" or not any(map(str.isalpha, term[1]))))
                 and not _repeats(dict(address.places).get(name, ""), own)
             }
