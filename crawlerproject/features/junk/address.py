@@ -26,7 +26,7 @@ _ID = re.compile(
 _PATH_PARAMETER = re.compile(r";([^=;/]+)=([^;/]*)")
 _LIST_SEPARATOR = re.compile(r"[,|+~ ]")
 _ENTRY = re.compile(r"[^\W_]+")
-_BASE64_ADDRESS = re.compile(r"((?:aHR0c|L[2-3])[A-Za-z\d+/_-]{5,})[=,~]*")  # "http" or "/" begins it
+_BASE64_ADDRESS = re.compile(r"((?:aHR0c|L[2-3]|Lz[89])[A-Za-z\d+/_-]{5,})[=,~]*")  # "http" or "/" begins it
 _DEEPEST_FORM = 12  # longer paths count as one form
 
 

@@ -36,7 +36,7 @@ class Breeding:
         step, _ = self._step_to(url, parent_url, source)
         moves_along = self._moves_along(parent_url, step, source)
         match = self._loop(url, parent, source) or self.endless.screen(
-            step, None if moves_along else source.spot
+            url, step, None if moves_along else source.spot
         )
         if match and match.evidence:
             return match
@@ -61,7 +61,7 @@ class Breeding:
             is_endless = self.endless.is_endless(step.spot)
             self._side_calendars.observe(step, is_new=bool(news) and not is_barren, is_endless=is_endless)
         if spot:
-            self.endless.observe_detail(step, spot, is_new=not is_barren)
+            self.endless.observe_detail(page.url, step, spot, is_new=not is_barren)
         has_few_links = len(news.offspring) <= _MOST_LINKS_OF_AN_ITEM
         is_chained = step is not None and has_few_links and all(step_in(step, url) for url in news.offspring)
         own = Barren(

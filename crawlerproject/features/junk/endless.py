@@ -28,6 +28,7 @@ _LEAST_EMPTY_PAGES, _GUESS_AFTER = 20, 3
 # Links of empty steps, such as the days of a month, that must be empty in a row. Many more are needed while
 # no step has been seen to show what its links hold.
 _EMPTY_DETAILS, _EMPTY_HIDDEN_DETAILS = 40, 400
+_MOST_FORMS = 100
 _NEAR_END = 300  # steps
 _SHORTEST_MONTH, _MOST_MONTHS, _NEAR_DAYS = 28, 200, 92
 
@@ -83,7 +84,7 @@ class EndlessRule:
         count = sum(not (step.spot.is_dated and value.isdigit()) for _, value in filters)
         return count <= 1 + (step.spot.grain == "year")
 
-    def screen(self, step: Step | None, source: Spot | None) -> Match | None:
+    def screen(self, url: str, step: Step | None, source: Spot | None) -> Match | None:
         """For a link of an empty page, which stands at `source` if it is in a series."""
         record = self._series.get(step.spot.view) if step else {}
         if step and _month_of(step.spot) in record.get("empty_months", ()) and _is_remote(record, step.spot):
@@ -98,7 +99,7 @@ class EndlessRule:
             return None
         record = self._series.get(source.view)
         run = record.get("details", {}).get("run", 0)
-        if _cuts_details(record):
+        if _cuts_details(record) and _has_tried_form(record, url):
             return Match(_rule(source), f"it has no end; {run:,} links of its empty pages had nothing either")
         return Match(_rule(source)) if run >= _GUESS_AFTER else None
 
@@ -107,13 +108,16 @@ class EndlessRule:
         look = self._looks.get(source.view)
         return look is not None and look.covers(page, prober)
 
-    def observe_detail(self, step: Step | None, source: Spot, *, is_new: bool) -> None:
+    def observe_detail(self, url: str, step: Step | None, source: Spot, *, is_new: bool) -> None:
         """For a link of an empty page. A month that looks empty has content if one of its days has."""
         if not _is_detail(step, source) or not self._series.get(source.view):
             return
         with self._series.editing(source.view) as record:
             was_cut = _cuts_details(record)
             (evidence.count_find if is_new else evidence.count_barren)(record.setdefault("details", {}))
+            forms = record.setdefault("empty_forms", {})
+            if len(forms) < _MOST_FORMS:
+                forms[_form_of(url)] = 0 if is_new else forms.get(_form_of(url), 0) + 1
         if is_new:
             self._add_content(source, source.position)
         if is_new and was_cut:
@@ -290,6 +294,17 @@ def _is_detail(step: Step | None, source: Spot) -> bool:
 def _cuts_details(record: Record) -> bool:
     least = _EMPTY_DETAILS if record.get("shows_content") else _EMPTY_HIDDEN_DETAILS
     return bool(record.get("is_endless")) and evidence.is_enough(record.get("details", {}), least)
+
+
+def _has_tried_form(record: Record, url: str) -> bool:
+    """That its days are empty says nothing of a link to an event, whose URL may hold a date too."""
+    forms = record.get("empty_forms", {})
+    return bool(len(forms) >= _MOST_FORMS or forms.get(_form_of(url), 0) >= _GUESS_AFTER)
+
+
+def _form_of(url: str) -> str:
+    address = address_of(url)
+    return "/".join(address.kind[1:]) + address.view
 
 
 def _is_past_the_walk(record: Record, spot: Spot) -> bool:

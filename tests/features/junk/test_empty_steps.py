@@ -7,8 +7,12 @@ from datetime import date, timedelta
 
 import pytest
 
+from crawlerproject.core.policy.shared_notes import SharedNotes
+from crawlerproject.features.junk.endless import EndlessRule
+from crawlerproject.features.junk.series import dates_of
 from tests.support.dynamic_sites import prose
 from tests.support.generated_sites.simulation import Simulation
+from tests.support.responses import ORIGIN
 from tests.support.site import Reply
 
 FIRST_DAY, DAYS = date(2026, 1, 1), 170
@@ -154,3 +158,16 @@ def test_a_festival_is_found_in_each_year(tmp_path, today):
 
     crawl = Simulation(reply, tmp_path, 2500).run()
     assert crawl.has_ended and [day for day in days if f"/?date={day}" not in crawl.bodies] == []
+
+
+def test_empty_days_do_not_speak_for_a_link_of_another_form(tmp_path):
+    crawl = Simulation(lambda path, tick: "", tmp_path, 1)  # for its frontier, which `run` closes
+    state, month = crawl.frontier.state, dates_of(f"{ORIGIN}/cal/2026/1")[0].spot
+    with SharedNotes(state, "series:").editing(month.view) as record:
+        record.update(is_endless=True, shows_content=True)
+    rule = EndlessRule(state, rules=None)
+    for day in range(50):
+        rule.observe_detail(f"{ORIGIN}/cal/2026/1/{day}", None, month, is_new=False)
+    assert rule.screen(f"{ORIGIN}/cal/2026/2/5", None, month).evidence
+    assert not rule.screen(f"{ORIGIN}/event/2026/2/5/7", None, month).evidence
+    crawl.run()

@@ -1,10 +1,12 @@
 """What is new in a page, and what is only volatile."""
 
+import base64
 import json
 from urllib.parse import quote
 
 import pytest
 
+from crawlerproject.features.junk.address import decoded
 from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.novelty import Novelty
 from crawlerproject.features.junk.page import file_from, page_from
@@ -169,3 +171,8 @@ def test_a_paragraph_that_changes_in_one_part_of_a_site_is_text_in_another():
     assert volatility.steady(story, 1) == "The mill burned down in May"
     volatility.learn(quote_page("/shop", "Still waters run deep"), quote_page("/shop", "Time will tell"))
     assert volatility.steady(story, 1) == ""
+
+
+@pytest.mark.parametrize("address", ["http://site.test/shop", "/shop?limit=9", "/?limit=9"])
+def test_an_address_in_base64_is_read(address):
+    assert decoded(base64.urlsafe_b64encode(address.encode()).decode().replace("=", ",")) == address
