@@ -88,8 +88,8 @@ class SeenResponse:
 
     @cached_property
     def has_end_tag(self) -> bool | None:
-        """None unless it is a whole document."""
-        if self._page is None or not self._page.is_whole:
+        """None unless it is a whole HTML document. That XHTML has the tag says nothing of a site's habit."""
+        if self._page is None or not self._page.is_whole or "xml" in self._headers.get("content-type", ""):
             return None
         return b"</html" in self._content.read()[-_TAIL_BYTES:].lower()
 
