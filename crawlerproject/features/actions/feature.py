@@ -1,5 +1,6 @@
 """Let the first URL of each shape go alone, and hold the rest if it turns out to act."""
 
+import asyncio
 import logging
 import time
 
@@ -40,6 +41,7 @@ logger = logging.getLogger(__name__)
 
 _MOST_TRIED = 200  # of one layout
 _MOST_NAMED = 3
+_VERDICT_SECONDS = 0.3
 _NO_CONTENT = (204, 205)
 
 
@@ -76,7 +78,7 @@ class ActionGuard(Feature):
         self._config, self._frontier = config, frontier
         self._redirects = Redirects(frontier, config)
         self._notes = SharedNotes(frontier.state, "actions:")
-        self._trials: Recent[str, Trial] = Recent(1000)  # by key
+        self._trials: Recent[str, Trial] = Recent(200)  # by key
         self._pages = LinkingPages(crawl, lambda url: bool(self._held_reason(url, self._record(url))))
         self._checks = Checks(frontier.state, self._pages)
         self._logouts = Logouts(crawl.workspace)
@@ -101,6 +103,10 @@ class ActionGuard(Feature):
         if not self._is_on_trial(entry):
             return None
         layout = take_apart(entry.url).layout
+        if self._awaits_verdict(entry):
+            self.crawl.tracker.release(attempt.claim)
+            await asyncio.sleep(_VERDICT_SECONDS)
+            return Requeue()
         await self._settle(self._notes.newest(layout).get("sent"), attempt)
         self._notes.forget(layout)  # another worker's trial may have ended a moment ago
         if reason := self._held_reason(entry.url, self._record(entry.url)):
@@ -113,7 +119,7 @@ class ActionGuard(Feature):
         if trial.needs_check and (acted_at := self._notes.newest(entry.host).get("acted_at")):
             # That action may have taken this link away, for which this URL must not get the blame.
             trial = trial._replace(links=await self._pages.since(acted_at, trial.page_url, attempt))
-        self._trials[entry.key] = trial
+        self._trials[entry.key] = trial._replace(attempt=attempt)
         self._logouts.note_sent(entry)
         with self._notes.editing(layout) as record:
             record["sent"] = [entry.url, trial.page_url]
@@ -225,6 +231,15 @@ class ActionGuard(Feature):
             record["acted_at"] = time.time()
         self._frontier.state.extend_list(_went_list(self.crawl.workspace), [went])
         logger.info("%s may have changed something, so no other URL like %s is fetched", went, shape)
+
+    def _awaits_verdict(self, entry: Entry) -> bool:
+        """Whether a trial like this URL has redirected, and waits to see whether that was a wall."""
+        alike = (
+            key
+            for key, trial in self._trials.items()
+            if key != entry.key and trial.has_redirected and trial.shapes.wide.covers(entry.url)
+        )
+        return any(row.state == State.CLAIMED for row in self._frontier.inspector.lookup_many(alike))
 
     async def _settle(self, sent: list[str] | None, attempt: Attempt) -> None:
         """Look for the effect of a trial that is being rendered, or that a kill or a failure left open."""

@@ -76,7 +76,7 @@ class LinkShapes(NamedTuple):
 @lru_cache(maxsize=4096)
 def take_apart(url: str) -> Shape:
     parts = split_url(url)
-    given = parse_qsl(parts.query or "", keep_blank_values=True)
+    given = parse_qsl((parts.query or "").replace(";", "&"), keep_blank_values=True)
     # As in ?7 or ?apple, a name alone may be the value.
     pairs = sorted((_DIGITS.sub("#", name), value) if value else ("", name) for name, value in given)
     values = (*map(unquote, parts.path.split("/")[1:]), *(value for _, value in pairs))

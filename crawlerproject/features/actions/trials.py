@@ -29,6 +29,11 @@ class Trial(NamedTuple):
     shapes: LinkShapes
     needs_check: bool  # the page is to be fetched again, to see whether the link is still there
     has_passed: bool = False  # that was done before its response was examined
+    attempt: Attempt | None = None  # once it is sent
+
+    @property
+    def has_redirected(self) -> bool:
+        return bool(self.attempt and self.attempt.analysis and self.attempt.analysis.redirect)
 
 
 class Checks:

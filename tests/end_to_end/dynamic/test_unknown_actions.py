@@ -136,6 +136,20 @@ def test_the_summary_counts_links_with_a_token_without_showing_one(serve, crawl)
     assert "may act: 1 URL with a token" in out.stdout and "9f3a77c01b" not in out.stdout
 
 
+def test_actions_in_a_row_that_lead_back_to_one_script_go_once_each(serve, crawl):
+    topics, verbs = [f"/i?topic={n}" for n in range(10, 20)], ("fest", "zu", "melden")
+
+    def reply(hit):
+        topic = hit.path[-2:]
+        if "tue=" in hit.path:
+            return redirect(f"/i?topic={topic}")
+        return page(title=topic) + "".join(f'<a href="/i?tue={one};topic={topic}">{one}</a>' for one in verbs)
+
+    site = serve({"/": page(*topics), "*": reply})
+    crawl(site.url(), **LOGIN)
+    assert sum("tue=" in path for path in site.paths) == len(verbs)
+
+
 def test_a_link_that_makes_a_copy_goes_once(serve, crawl):
     copies = []
     routes = rows_with("Kopie", lambda n: copies.append(f"/entwurf/{n}") or redirect(copies[-1]))
@@ -158,7 +172,7 @@ def test_a_link_that_logs_out_goes_last_under_the_next_login_and_then_no_more(se
     site = serve({"/login": LOGIN_FORM, "/robots.txt": Reply(status=404), "*": reply})
     first = crawl(site.url(), headers="Cookie: session=1", patience="1s", status=1)
     assert f"{site.url('/ucet/odhlasit')} may be a link that logs out" in first.stderr
-    second = crawl(headers="Cookie: session=2", patience="1s")
+    second = crawl(headers="Cookie: session=2", patience="1s", per_host=1)  # or it may overtake one
     assert second.reasons(site) == {"/ucet/odhlasit": "action"} and "(21 pages)" in second.stdout
 
 

@@ -38,6 +38,7 @@ def rows(*templates):
         ("/weg-1.php", "/", rows("/weg-{n}.php"), "/weg-#.php"),
         ("/wiki/fig", "/wiki/Main", rows("/wiki/{name}"), "/*/fig"),
         ("/item/2", "/item/1", [], "/item/#"),
+        ("/i?a=weg;id=1", "/", rows("/i?a=weg;id={n}"), "/i?a=weg&id=#"),
         ("/commit/8f446f", "/log", [], "/commit/#"),
         ("/x/add123", "/log", [], "/x/add#"),
         ("/get/a@b-4D3LTHIXVBSSSARD.gz", "/", [], "/get/a@b-#.gz"),
