@@ -141,9 +141,5 @@ class FinishedAttempt(NamedTuple):
             return False
         if self.replaces_wall and not (self.save_file or self.document):
             return self.state != State.DONE or self.analysis.redirect is not None
-        is_stand_in = code_of(self.outcome.reason or "") in (
-            Reason.SOFT_404,
-            Reason.BLOCKED,
-            Reason.LOGGED_OUT,
-        )
-        return self.state == State.FAILED and is_stand_in
+        code = code_of(self.outcome.reason or "")
+        return self.state == State.FAILED and code in (Reason.SOFT_404, Reason.BLOCKED, Reason.LOGGED_OUT)

@@ -73,10 +73,15 @@ def has_vanished(url: str, shape: Shape, before: Collection[str], after: Collect
     return url in before and url not in after and bool(siblings) and siblings <= set(after)
 
 
-def has_left_its_page(url: str, shape: Shape, before: Collection[str], after: Collection[str]) -> bool:
-    """The same for a page's one link about itself. A sidebar's random picks may have changed too."""
-    kept = sum(link in after for link in before)
-    return url in before and not any(map(shape.covers, after)) and kept >= _STEADY_SHARE * (len(before) - 1)
+def has_left_its_page(url: str, before: Collection[str], after: Collection[str]) -> bool:
+    """The same for a page's one link about itself, unless it has only come back with another token.
+
+    A sidebar's random picks may have changed too.
+    """
+    if url not in before or url in after or not after:
+        return False
+    is_renewed = any(take_apart(one).layout == take_apart(url).layout for one in after if one not in before)
+    return not is_renewed and sum(link in after for link in before) >= _STEADY_SHARE * (len(before) - 1)
 
 
 def has_appeared(target: str | None, before: Collection[str], after: Collection[str]) -> bool:

@@ -28,11 +28,7 @@ from crawlerproject.features.actions.evidence import Tried
 from crawlerproject.features.actions.logouts import Logouts
 from crawlerproject.features.actions.pages import LinkingPages, hyperlinks
 from crawlerproject.features.actions.receipts import bare_receipt, receipt_in
-from crawlerproject.features.actions.shapes import (
-    Shape,
-    is_of_known_kind,
-    take_apart,
-)
+from crawlerproject.features.actions.shapes import Shape, is_of_known_kind, take_apart
 from crawlerproject.features.actions.trials import Checks, Trial
 from crawlerproject.features.actions.unanswered import SENT_ONCE, UnansweredTrials, describe_unanswered
 from crawlerproject.features.actions.visitor import may_carry_key, shows_nothing
@@ -118,7 +114,8 @@ class ActionGuard(Feature):
         )
         if trial.needs_check and (acted_at := self._notes.newest(entry.host).get("acted_at")):
             # That action may have taken this link away, for which this URL must not get the blame.
-            trial = trial._replace(links=await self._pages.since(acted_at, trial.page_url, attempt))
+            links = await self._pages.since(acted_at, trial.page_url, attempt)
+            trial = trial._replace(links=links, served={one: "" for one in trial.served if one in links})
         self._trials[entry.key] = trial._replace(attempt=attempt)
         self._logouts.note_sent(entry)
         with self._notes.editing(layout) as record:
@@ -289,8 +286,7 @@ def _describe_skipped(skipped: list[ReasonCount]) -> list[str]:
     if (first := next(shown, None)) is None:
         return [f"{start} with a token or a key. If one in urls.csv is a page, give it as a start URL."]
     return [
-        f"{start}, such as "
-        f"{first.example[:120]} ({first.reason.partition(': ')[2][:200]}). "
+        f"{start}, such as {first.example[:120]} ({first.reason.partition(': ')[2][:200]}). "
         "If one is a page, give it as a start URL."
     ]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from crawlerproject.core.model.attempt import Attempt
 from crawlerproject.core.model.links import Link
 from crawlerproject.core.policy.admission import new_entry
+from crawlerproject.core.storage.renderings import has_rendering
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.crawling.engine import SideRequest
 from crawlerproject.crawling.parts import Crawl
@@ -24,12 +25,16 @@ class LinkingPages:
         self._links: Recent[str, PageLinks] = Recent(_REMEMBERED_PAGES)
         # With the time of the request that showed them.
         self._latest: Recent[str, tuple[float, PageLinks]] = Recent(_REMEMBERED_PAGES)
+        # Of pages that had the browser: their links without it, once those are known.
+        self._served: Recent[str, PageLinks | None] = Recent(_REMEMBERED_PAGES)
 
     def remember(self, attempt: Attempt) -> None:
         """The catalog has a page's links only after the next commit."""
         if attempt.response and attempt.links and attempt.analysis and attempt.analysis.is_page:
             links = self._links[attempt.entry.url] = hyperlinks(attempt.links.links)
             self._latest[attempt.entry.url] = attempt.response.started, links
+            if attempt.links.is_rendered:
+                self._served[attempt.entry.url] = None
 
     def stored(self, page_url: str) -> PageLinks:
         """Empty if another machine's worker has the page."""
@@ -40,6 +45,14 @@ class LinkingPages:
 
     async def known(self, page_url: str, attempt: Attempt) -> PageLinks:
         links = self._links[page_url] = self.stored(page_url) or await self.now(page_url, attempt) or {}
+        return links
+
+    async def served(self, page_url: str, attempt: Attempt) -> PageLinks:
+        """Without those that scripts have added, which `now` would seem to have lost."""
+        key, db = self._config.url_keys.key(page_url), self._crawl.workspace.db
+        if page_url not in self._served and not has_rendering(db, key):
+            return await self.known(page_url, attempt)
+        links = self._served[page_url] = self._served.get(page_url) or await self.now(page_url, attempt) or {}
         return links
 
     async def since(self, moment: float, page_url: str, attempt: Attempt) -> PageLinks:

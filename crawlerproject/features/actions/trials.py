@@ -28,6 +28,7 @@ class Trial(NamedTuple):
     links: PageLinks  # as they were before
     shapes: LinkShapes
     needs_check: bool  # the page is to be fetched again, to see whether the link is still there
+    served: PageLinks  # if the link is about its page, that page's links without a browser
     has_passed: bool = False  # that was done before its response was examined
     attempt: Attempt | None = None  # once it is sent
 
@@ -50,7 +51,9 @@ class Checks:
         # A page's links about itself may each do another thing to it.
         name, change = _change(shapes.narrow if shapes.is_about_page else shapes.wide, url, page_url)
         is_checked = any(map(change.fits, self._notes.newest(name).get("passed", ())))
-        return Trial(url, page_url, links, shapes, has_more and not is_checked)
+        needs_check = has_more and not is_checked
+        served = await self._pages.served(page_url, attempt) if needs_check and shapes.is_about_page else {}
+        return Trial(url, page_url, links, shapes, needs_check, served)
 
     async def fails(self, trial: Trial, shown: PageLinks, target: str | None, attempt: Attempt) -> bool:
         """`shown` are the links of the response, and `target` is where it redirects."""
@@ -81,11 +84,11 @@ class Checks:
         after = await self._pages.now(trial.page_url, attempt)
         if after is None:
             return trial.shapes.is_about_page
-        has_vanished = evidence.has_vanished(trial.url, trial.shapes.wide, trial.links, after) or (
-            trial.shapes.is_about_page
-            and evidence.has_left_its_page(trial.url, trial.shapes.narrow, trial.links, after)
+        return (
+            evidence.has_vanished(trial.url, trial.shapes.wide, trial.links, after)
+            or evidence.has_left_its_page(trial.url, trial.served, after)
+            or evidence.has_appeared(target, trial.links, after)
         )
-        return has_vanished or evidence.has_appeared(target, trial.links, after)
 
 
 def _change(shape: Shape, url: str, page_url: str) -> tuple[str, Shape]:

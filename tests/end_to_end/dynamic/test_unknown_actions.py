@@ -131,6 +131,20 @@ def test_a_pages_only_button_that_is_gone_afterwards_goes_once(serve, crawl, ite
     assert len(used) == 1
 
 
+@pytest.mark.parametrize("maker", ["a script", "a new token"])
+def test_a_link_that_a_second_look_would_miss_anyway_has_not_gone(serve, crawl, maker):
+    def reply(hit):
+        link = f"{hit.path}/gross?s=x{'x' * len(site.paths) * (maker == 'a new token')}"
+        if "gross" in hit.path:
+            return page(title=hit.path)
+        script = f"<script>document.write('<a hr' + 'ef={link}>Gross</a>')</script>"
+        return page("/", title=hit.path) + (script if maker == "a script" else f"<a href={link}>Gross</a>")
+
+    site = serve({"/": page(*(f"/bild/{n}" for n in range(4))), "*": reply})
+    out = crawl(site.url(), render="always" if maker == "a script" else "never", **LOGIN)
+    assert "may have changed" not in out.stdout and sum("gross" in path for path in site.paths) >= 4
+
+
 def test_the_summary_counts_links_with_a_token_without_showing_one(serve, crawl):
     out = crawl(serve({"/": page("/a?csrf_token=9f3a77c01b")}).url())
     assert "may act: 1 URL with a token" in out.stdout and "9f3a77c01b" not in out.stdout
