@@ -246,7 +246,7 @@ class EndlessRule:
             if url and not there and spot.is_dated:
                 continue  # such as 31 April, which says nothing of where the calendar ends
             page = await prober.fetch(there.url) if there else None
-            page = None if page and page.is_missing else page
+            page = None if page and _is_missing(page, step, prober) else page
             if there and page and not await self._is_empty(page, there, prober.novelty.judge(page), prober):
                 self._add_content(spot, there.spot.position)
                 return None
@@ -265,6 +265,13 @@ def own_step(page: Page, step: Step | None, source: Spot | None) -> Step | None:
         return next((one for one in numbers_of(page.url) if source and neighbours_of(page, one)), None)
     dates = () if step.spot.is_dated else dates_of(page.url)
     return next((one for one in dates if one.spot.grain != "year" and neighbours_of(page, one)), step)
+
+
+def _is_missing(probed: Page, series: Step, prober: Prober) -> bool:
+    """A step that cannot exist, such as 29 February in most years, may redirect home or to a known page."""
+    if probed.is_missing or step_in(series, probed.url):
+        return probed.is_missing
+    return not (address_of(probed.url).places and prober.novelty.judge(probed))
 
 
 def _month_of(spot: Spot) -> str | None:

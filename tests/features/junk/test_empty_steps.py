@@ -3,6 +3,7 @@
 import base64
 import json
 import random
+import re
 from datetime import date, timedelta
 
 import pytest
@@ -13,7 +14,7 @@ from crawlerproject.features.junk.series import dates_of
 from tests.support.dynamic_sites import prose
 from tests.support.generated_sites.simulation import Simulation
 from tests.support.responses import ORIGIN
-from tests.support.site import Reply
+from tests.support.site import Reply, redirect
 
 FIRST_DAY, DAYS = date(2026, 1, 1), 170
 TREES = "alder birch cedar elm fir hazel larch maple oak pine rowan spruce willow yew ash beech".split()
@@ -171,3 +172,14 @@ def test_empty_days_do_not_speak_for_a_link_of_another_form(tmp_path):
     assert rule.screen(f"{ORIGIN}/cal/2026/2/5", None, month).evidence
     assert not rule.screen(f"{ORIGIN}/event/2026/2/5/7", None, month).evidence
     crawl.run()
+
+
+def test_a_probe_that_is_sent_to_the_home_page_has_found_nothing(tmp_path):
+    pages = calendar(lambda day, dice: f"<p>{prose(day)}" * (day == FIRST_DAY))
+
+    def reply(path, tick):
+        if path == "/":
+            return f'<p>{prose("home")}</p><a href="/day/{FIRST_DAY}">Calendar</a>'
+        return redirect("/") if re.match(r"/day/20[13]\d-\d\d-1", path) else pages(path, tick)
+
+    assert Simulation(reply, tmp_path, 600).run().has_ended
