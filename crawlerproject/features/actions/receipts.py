@@ -14,6 +14,7 @@ from crawlerproject.features.actions.shapes import Shape
 
 _MOST_BYTES = 200
 _MOST_PROSE = 300  # characters
+_THAI = "\u0e00"  # from here on, a script may put no spaces between its words
 
 
 def bare_receipt(response: Exchange, links: Collection[Link]) -> str | None:
@@ -49,8 +50,7 @@ def _is_as_linked(page: PageWords, label: str) -> bool:
     words = [word for word in words_in(label) if not word.isdecimal()]
     words = words or [word for word in words_in(unquote(page.url)) if word.isalpha()][-1:]
     said = {word for block in page.blocks for word in block}
-    # Scripts without spaces show no word's end.
-    return all(word in said or (max(word) > "\u0dff" and any(word in one for one in said)) for word in words)
+    return all(word in said or (max(word) >= _THAI and any(word in one for one in said)) for word in words)
 
 
 def _name(content: bytes) -> str:

@@ -145,6 +145,7 @@ class JunkLearner:
             page, served, news, plain_probe, is_on_trial=is_on_trial, is_audited=is_audited
         ):
             news = novelty.judge(page)
+        # A barren page is asked too, since it counts towards a run of dated pages.
         if self._has_only_a_stamp(page, plain_parent, source, news) and news:
             news = News(items=news.items, links=news.links, offspring=news.offspring)
         self._streaks.count(address_of(served.url), has_new_text=bool(news.blocks))

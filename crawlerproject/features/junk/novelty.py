@@ -124,19 +124,18 @@ class Novelty:
     def _is_item_again(self, page: Page, template: Container[str]) -> bool:
         """Under a query that its link has carried along. A finder's page would offer further queries."""
         path, longest = gist = _gist_of(page)
+        if longest in template or not self._has(gist):
+            return False
         others = (address_of(url) for url in page.links if url != page.url)
-        has_choices = any(one.pairs and one.segments == path for one in others)
-        return longest not in template and self._has(gist) and not has_choices
+        return not any(one.pairs and one.segments == path for one in others)
 
     def has_only_another_date(self, page: Page, news: News) -> bool:
         """Count a page. True once many of its form in a row have differed in nothing but their dates."""
         own, blocks, look = address_of(page.url), page.blocks, None
         if news.has_only_known_parts or stamps.has_only_dates(news):
             # A link to the next month may have its name, and the days of each fall into other rows.
-            grid, steps = (
-                stamps.day_grid(blocks),
-                {text for url, text in page.links.items() if address_of(url).kind == own.kind},
-            )
+            steps = {text for url, text in page.links.items() if address_of(url).kind == own.kind}
+            grid = stamps.day_grid(blocks)
             rest = (at for at, block in enumerate(blocks) if at not in grid and block not in steps)
             steady = (self.volatility.steady(page, at) for at in rest)
             inlays = (inlay.value for inlay in self.volatility.steady_inlays(page, own.words()))

@@ -21,9 +21,8 @@ def _is_random(segment: str) -> bool:
     """Unlike a long name of words and numbers, such as day_2025-05-02,view_list.html."""
     if not has_id(segment):
         return False
-    return not any(map(str.isalpha, segment)) or not all(
-        map(_WORD_OR_NUMBER.fullmatch, _RUN.findall(segment))
-    )
+    has_letters = any(map(str.isalpha, segment))
+    return not (has_letters and all(map(_WORD_OR_NUMBER.fullmatch, _RUN.findall(segment))))
 
 
 def values_in(links: Iterable[str], name: str) -> Counter[str]:

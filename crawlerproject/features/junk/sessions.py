@@ -284,8 +284,9 @@ class SessionRule:
 
 def _only_renews(page: Page, name: str) -> bool:
     """Whether it is a redirect to its own URL with another value there. The page is yet to come."""
-    targets = [address_of(url).without(name) for url in page.links] if not page.blocks else []
-    return targets == [address_of(page.url).without(name)]
+    if page.blocks:
+        return False
+    return [address_of(url).without(name) for url in page.links] == [address_of(page.url).without(name)]
 
 
 async def _issued(url: str, name: str, probe: Probe) -> str | None:

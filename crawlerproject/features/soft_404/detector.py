@@ -172,11 +172,7 @@ class Soft404Detector:
     def revealed(self, page: PageWords) -> list[Entry]:
         """The earlier pages of its origin that are known by now to be soft 404s. Each is returned once."""
         undecided = self._origin(page).undecided
-        found = [
-            one
-            for one in undecided
-            if one is not page and (match := self._match(one)) and self._stands_for_nothing(one, *match)
-        ]
+        found = [one for one in undecided if one is not page and self.is_like_made_up_url(one)]
         for one in found:
             undecided.remove(one)
         return [one.entry for one in found]
