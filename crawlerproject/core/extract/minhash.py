@@ -1,22 +1,22 @@
 """MinHash signatures, which estimate how much of their wording two texts share."""
 
-import re
 import struct
+
+from crawlerproject.core.utils.writing import UNSPACED
 
 SLOTS = 128
 SLOT_BYTES = 4
 _SHINGLE_WORDS = 5
 _WORDS_PER_UPDATE = 50_000
 _SIGNATURE = struct.Struct(f"<{SLOTS}I")
-# Thai, Lao, Myanmar, Khmer, Japanese and Chinese have no spaces, so each character stands for a word.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 
 
 def signature_of(text: str) -> bytes:
     """Signatures are stored, so a change here or in rensa's algorithm needs a new folder format."""
     from rensa import RMinHash
 
-    words = (text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text)).lower().split()
+    # Without spaces, each character stands for a word.
+    words = (text if text.isascii() else UNSPACED.sub(r" \g<0> ", text)).lower().split()
     words += [""] * (_SHINGLE_WORDS - len(words))
     minhash = RMinHash(num_perm=SLOTS, seed=1)
     for start in range(0, len(words), _WORDS_PER_UPDATE):

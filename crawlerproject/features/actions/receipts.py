@@ -8,13 +8,13 @@ from crawlerproject.core.extract.comparison import media_of
 from crawlerproject.core.model.exchange import Exchange
 from crawlerproject.core.model.links import Link
 from crawlerproject.core.urls.normal import split_url
+from crawlerproject.core.utils.writing import may_be_glued
 from crawlerproject.crawling.page_words import PageWords, words_in
 from crawlerproject.features.actions.evidence import RECEIPT, PageLinks
 from crawlerproject.features.actions.shapes import Shape
 
 _MOST_BYTES = 200
 _MOST_PROSE = 300  # characters
-_THAI = "\u0e00"  # from here on, a script may put no spaces between its words
 
 
 def bare_receipt(response: Exchange, links: Collection[Link]) -> str | None:
@@ -39,18 +39,18 @@ def receipt_in(page: PageWords, page_url: str, page_links: PageLinks, shape: Sha
         return None  # a filter with no result offers the other filters
     if any(split_url(form.action).path == url.path for form in parsed.forms):
         return None  # it asks before it acts
-    if _is_as_linked(page, page_links.get(page.url, "")):
+    if _says_what_was_promised(page, page_links.get(page.url, "")):
         return None
     blocks = [[word for word in block if word not in page.url_words] for block in page.blocks]
     return _name(ascii((page.heading, blocks, media_of(parsed), parsed.inlays)).encode())
 
 
-def _is_as_linked(page: PageWords, label: str) -> bool:
+def _says_what_was_promised(page: PageWords, label: str) -> bool:
     """Whether it has every word of its link, or if that has none, the last word of its URL."""
     words = [word for word in words_in(label) if not word.isdecimal()]
     words = words or [word for word in words_in(unquote(page.url)) if word.isalpha()][-1:]
     said = {word for block in page.blocks for word in block}
-    return all(word in said or (max(word) >= _THAI and any(word in one for one in said)) for word in words)
+    return all(word in said or (may_be_glued(word) and any(word in one for one in said)) for word in words)
 
 
 def _name(content: bytes) -> str:

@@ -12,6 +12,7 @@ from enum import Enum, auto
 from functools import partial
 
 from crawlerproject.core.utils.recent import Recent
+from crawlerproject.core.utils.writing import may_be_glued
 from crawlerproject.features.junk.address import Address, Place, address_of, words_of
 from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.news import News
@@ -28,7 +29,6 @@ _LEAST_ROWS = 5
 _LEAST_SHARE_OF_A_ROW, _SURE_SHARE_OF_A_ROW = 1 / 4, 1 / 2
 _MOST_BLOCKS_BESIDE_A_VALUE = 300
 _LIST_JOINT = re.compile(r" ?[^\w\s] ")
-_UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]")  # Thai to Chinese
 _COUNT, _LARGE_COUNT = re.compile(r"\W*\d{1,3}\W*"), re.compile(r"\W*\d{1,3}(?:[,. ]?\d{3}){0,2}\W*")
 _FULL_PAGE, _LEAST_FILTERS = 8, 3
 _IN_BRACKETS = re.compile(r"\([\d,. ]+\)$")
@@ -228,7 +228,7 @@ def _may_count_rows(block: str, menu: Set[str], news: News) -> bool:
 
 def _glued(echo: Set[str]) -> list[str]:
     """The words of scripts without spaces. A caption joins them to its own."""
-    return sorted((word for word in echo if _UNSPACED.search(word)), key=len, reverse=True)
+    return sorted(filter(may_be_glued, echo), key=len, reverse=True)
 
 
 def _words_around(block: str, glued: list[str]) -> list[str]:
