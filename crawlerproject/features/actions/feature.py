@@ -31,7 +31,7 @@ from crawlerproject.features.actions.receipts import bare_receipt, receipt_in
 from crawlerproject.features.actions.shapes import Shape, is_of_known_kind, take_apart
 from crawlerproject.features.actions.trials import Checks, Trial
 from crawlerproject.features.actions.unanswered import SENT_ONCE, UnansweredTrials, describe_unanswered
-from crawlerproject.features.actions.visitor import may_carry_key, shows_nothing
+from crawlerproject.features.actions.visitor import may_carry_key, shows_nothing, without_keys
 
 logger = logging.getLogger(__name__)
 
@@ -166,7 +166,7 @@ class ActionGuard(Feature):
         if shape is not None:
             self._hold(shape, entry.url)
             alike = [one.url for one in tried if target and one.target == target and shape.covers(one.url)]
-            self._frontier.state.extend_list(_went_list(self.crawl.workspace), alike)
+            self._frontier.state.extend_list(_went_list(self.crawl.workspace), [*map(without_keys, alike)])
         return None
 
     async def on_failure(self, attempt: Attempt, reason: str) -> Verdict:
@@ -221,7 +221,8 @@ class ActionGuard(Feature):
         reasons = (held_as_action(shape, went) for shape, went in _held(url, record) if shape.covers(url))
         return next((one for one in reasons if junk_rule_of(one) not in self._config.stored.kept_junk), None)
 
-    def _hold(self, shape: Shape, went: str) -> None:
+    def _hold(self, shape: Shape, url: str) -> None:
+        went = without_keys(url)
         with self._notes.editing(shape.layout) as record:
             record.setdefault("held", []).append([shape.values, went])
         with self._notes.editing(shape.host) as record:

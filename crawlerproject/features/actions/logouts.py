@@ -10,6 +10,7 @@ from crawlerproject.core.utils.bounds import MAX_PRIORITY
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.crawling.feature import Refuse, Requeue, Verdict
 from crawlerproject.crawling.workspace import Workspace
+from crawlerproject.features.actions.visitor import without_keys
 
 logger = logging.getLogger(__name__)
 
@@ -52,4 +53,4 @@ class Logouts:
             self.note_answered(other)
         with self._counts.editing(entry.host) as record:
             record[entry.key] = record.get(entry.key, 0) + 1
-        logger.warning("%s may be a link that logs out, so it goes last from now on", entry.url)
+        logger.warning("%s may be a link that logs out, so it goes last from now on", without_keys(entry.url))

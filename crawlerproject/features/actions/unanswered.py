@@ -60,7 +60,7 @@ def describe_unanswered(workspace: Workspace) -> list[str]:
         return []
     return [
         f"Not sent again after an error, since a link with the login may act: {counted(len(urls), 'URL')}, "
-        f"such as {urls[0][:120]}. To try again, add --retry-failed."
+        f"such as {visitor.without_keys(urls[0])[:120]}. To try again, add --retry-failed."
     ]
 
 

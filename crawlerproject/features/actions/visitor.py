@@ -1,5 +1,8 @@
 """What it tells when a URL that may be a command is requested without the login."""
 
+import re
+from urllib.parse import unquote
+
 from crawlerproject.core.masking.recognition import looks_random
 from crawlerproject.core.model.attempt import Attempt
 from crawlerproject.core.model.entry import Entry
@@ -21,12 +24,26 @@ from crawlerproject.features.actions.shapes import (
 )
 
 _MOST_REFUSALS = 5
+_QUERY_VALUE, _SHOWN_CHARS = re.compile(r"(?<==)[^&;]+"), 4
 _LOGIN_PAGE_CHARS, _NOTICE_CHARS = 1000, 300
 
 
 def may_carry_key(url: str) -> bool:
     """Whether the URL may act with no login at all, as a signed link does."""
-    return any(is_opaque(value) and looks_random(value) for value in take_apart(url).values)
+    return any(map(_may_be_key, take_apart(url).values))
+
+
+def without_keys(url: str) -> str:
+    """For a summary or a log. The start of a value is enough to find the URL, and opens nothing."""
+    return _QUERY_VALUE.sub(lambda found: _shortened(found[0]), url)
+
+
+def _shortened(value: str) -> str:
+    return f"{value[:_SHOWN_CHARS]}..." if _may_be_key(unquote(value)) else value
+
+
+def _may_be_key(value: str) -> bool:
+    return is_opaque(value) and looks_random(value)
 
 
 def is_content(url: str, status: int, page: ParsedPage | None) -> bool:

@@ -80,6 +80,14 @@ def test_a_switch_that_only_gives_a_receipt_is_thrown_twice_and_both_are_named(s
     assert set(notes) <= set(site.paths)
 
 
+def test_a_key_in_the_url_that_went_is_not_printed(serve, crawl):
+    key = "9f3a77c01b2e44d08a6c5e1f0b7d3c92"
+    rows = Rows(f"/?a=weg;id={{n}};c4f9a1e={key}", back)
+    out = crawl(serve({"*": rows}).url(), **LOGIN)
+    assert len(rows.left) == 29 and "c4f9a1e=9f3a... was fetched" in out.stdout
+    assert key not in out.stdout + out.stderr
+
+
 def rows_with(label, answer):
     """Ten rows, each with a page and a further link to which `answer(number)` responds."""
     rows = (f'<a href="/e/{n}">{NAMES[n]}</a><a href="/e/{n}/x">{label}</a>' for n in range(10))
