@@ -72,6 +72,7 @@ class Novelty:
         ]
         if page.blocks and not own.pairs:
             items.append(_gist_of(page))
+        items += _row_labels(page)
         for url, text in page.links.items():
             if not self._has(url):
                 address = address_of(url)
@@ -185,7 +186,9 @@ class Novelty:
         for url, text in page.links.items():
             address = address_of(url)
             is_kin = address.kind == own.kind or (is_dated and bool(dates_of(url)))
-            may_be_item = template is not None and text not in template and len(news.items) < _MOST_ITEMS
+            may_be_item = template is not None and len(news.items) < _MOST_ITEMS
+            if may_be_item and text in (template or ()):
+                may_be_item = self._has((text, address.kind)) and not self._texts.is_on_every_page(url, own)
             if is_kin or (address.family == own.family and _shares_filters(address, own)):
                 menu.add(text)
             elif may_be_item and (self._has(url) or not _repeats(url.partition("?")[2], own)):
@@ -217,6 +220,13 @@ class Novelty:
 def _gist_of(page: Page) -> tuple[tuple[str, ...], str]:
     """Its path, and its longest block."""
     return address_of(page.url).segments, max(page.blocks, key=len)
+
+
+def _row_labels(page: Page) -> list[tuple[str, tuple[str, ...]]]:
+    """Texts such as "Read more", each with its kind of URL. All lists have them, and yet they are no menu."""
+    texts = Counter(page.links.values())
+    alike = Counter((text, address_of(url).kind) for url, text in page.links.items() if texts[text] > 1)
+    return [label for label, count in alike.items() if label[0] and count >= LEAST_ROWS_OF_A_VIEW]
 
 
 def _echo_of(page: Page) -> set[str]:

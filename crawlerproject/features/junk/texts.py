@@ -48,6 +48,7 @@ class _Family:
     """What the pages of one part of a site have in common."""
 
     template: dict[str, None]  # the blocks that all of them have, in their first order
+    links: set[str]  # the URLs that all of them have
     values: Counter[int] = field(default_factory=Counter)  # on the pages that list nothing
     value_pages: int = 0
 
@@ -64,12 +65,18 @@ class Texts:
         family = self._families.get(address.family)
         return family.template if family else None
 
+    def is_on_every_page(self, url: str, address: Address) -> bool:
+        """Whether all the pages of that address's family have had this link."""
+        family = self._families.get(address.family)
+        return family is not None and url in family.links
+
     def remember(self, page: Page, echo: Set[str]) -> None:
         own, blocks, labels = address_of(page.url), page.blocks, set(page.links.values())
         if any("?" in url and address_of(url).kind == own.kind for url in page.links):
             self._rows.add(self._host, page, self._has)
         room, fresh, glued = _MOST_LEARNED_CHARACTERS, [], _glued(echo)
         items: list[Hashable] = [*blocks, *(("row", row) for row in numbered_rows(blocks).values())]
+        items += [("filters", own.segments)] * _has_several_filters(page, own)
         for at, block in enumerate(blocks):
             if room <= 0 or self._has(block):
                 continue
@@ -94,7 +101,8 @@ class Texts:
             items += [(block, place) for block in shown for place in places]
         self._add(items)
         if blocks and not page.is_data:
-            family = self._families.setdefault(own.family, _Family(dict.fromkeys(blocks)))
+            family = self._families.setdefault(own.family, _Family(dict.fromkeys(blocks), set(page.links)))
+            family.links &= page.links.keys()
             for block in family.template.keys() - blocks:
                 del family.template[block]
 
@@ -105,7 +113,8 @@ class Texts:
         found: defaultdict[_Kind, list[str]] = defaultdict(list, {_Kind.NEW: news.blocks})
         row_parts: list[tuple[_Kind, str]] = []
         own_blocks, values, glued = 0, [], _glued(echo)
-        has_filters = _has_several_filters(page, own)
+        # A mix with all the values of one filter no longer links to that.
+        has_filters = self._has(("filters", own.segments)) or _has_several_filters(page, own)
         moved = {block for block, row in numbered_rows(blocks).items() if self._has(("row", row))}
         grid = day_grid(blocks)
         for at, block in enumerate(blocks):

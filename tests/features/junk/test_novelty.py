@@ -176,3 +176,21 @@ def test_a_paragraph_that_changes_in_one_part_of_a_site_is_text_in_another():
 @pytest.mark.parametrize("address", ["http://site.test/shop", "/shop?limit=9", "/?limit=9"])
 def test_an_address_in_base64_is_read(address):
     assert decoded(base64.urlsafe_b64encode(address.encode()).decode().replace("=", ",")) == address
+
+
+def test_links_that_all_say_more_are_rows_unless_every_page_has_the_same():
+    def with_rows(count, numbers):
+        return f"<p>{count} in stock</p>" + "".join(f'<a href="/item/{one}">More</a>' for one in numbers)
+
+    lists = having_seen(("/shop", with_rows(9, range(9))), ("/shop?a=1", with_rows(4, range(4))))
+    assert not lists.judge(page("/shop?a=2", with_rows(37, (5, 6))))
+    teasers = having_seen(("/shop", with_rows(9, range(4))), ("/shop?a=1", with_rows(4, range(4))))
+    assert teasers.judge(page("/shop?a=2", with_rows(37, range(4))))
+
+
+def test_a_list_keeps_its_filters_where_a_mix_links_to_only_one():
+    def with_filters(count, *queries):
+        return LIST + "".join(f'<a href="/shop?{query}">Red</a> ({count})' for query in queries)
+
+    novelty = having_seen(("/shop?a=1", with_filters("1,200", "a=1,2", "a=1&b=1", "a=1&c=1")))
+    assert not novelty.judge(page("/shop?a=1,2&b=1", with_filters("7,318", "a=1,2&b=1&c=1")))

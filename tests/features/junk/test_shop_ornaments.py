@@ -71,7 +71,8 @@ SHOPS = {
 }
 
 
+@pytest.mark.parametrize("order", [None, *range(4)])
 @pytest.mark.parametrize("name", SHOPS)
-def test_a_shop_ends_with_all_its_items(tmp_path, name):
-    crawl = Simulation(SHOPS[name], tmp_path, 600).run()
+def test_a_shop_ends_with_all_its_items(tmp_path, name, order):
+    crawl = Simulation(SHOPS[name], tmp_path, 400, order).run()
     assert crawl.has_ended and {f"/item/{item['id']}" for item in ITEMS} <= crawl.bodies.keys()

@@ -34,6 +34,8 @@ class Simulation:
         self._db = folder.connect()
         self.frontier = SqliteFrontier(self._db, lambda: False)
         self._config = LiveConfig(self.frontier, {})
+        # The crawl's id decides which samples its audits draw.
+        self._config.update_rules(lambda stored: setattr(stored, "id", str(order)))
         self._admission = Admission(self._config, self.frontier)
         workspace = SimpleNamespace(config=self._config, frontier=self.frontier)
         self._junk = Junk(SimpleNamespace(workspace=workspace, client=self, parser=self))
