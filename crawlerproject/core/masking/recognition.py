@@ -30,7 +30,9 @@ _PREFERENCE_NAME = re.compile(
     r"|socs|_ga|_gid|_fbp)(?![a-z])",
     re.IGNORECASE,
 )
-_CHOICE = re.compile(r"yes|true|false|all|accept(?:ed)?|oui|[a-z]{2}(?:[-_][a-z]{2})?", re.IGNORECASE)
+_ANSWER = re.compile(r"(?<![a-z])(?:yes|true|false|allow|deny|dismiss(?:ed)?)(?![a-z])", re.IGNORECASE)
+_RUN = re.compile(r"[A-Za-z0-9_-]+")
+_CHOICE = re.compile(r"all|accept(?:ed)?|oui|[a-z]{2}(?:[-_][a-z]{2})?", re.IGNORECASE)
 _PASSWORD_NAME = re.compile(
     r"pass(?:wor[dt]|wd|phrase|code)|client_?secret|(?<![a-z])(?:pass|pwd?)(?![a-z])", re.IGNORECASE
 )
@@ -52,9 +54,22 @@ def is_preference(name: str, value: str) -> bool:
     """Whether a cookie only records a choice, such as consent or a language. In doubt it is a login."""
     if is_credential_name(name):
         return False
-    return bool(
-        _PREFERENCE_NAME.search(name) or (_CHOICE.fullmatch(value) and not _IDENTITY_NAME.search(name))
+    if _PREFERENCE_NAME.search(name):
+        return True
+    return not _IDENTITY_NAME.search(name) and (
+        bool(_CHOICE.fullmatch(value)) or _lists_answers(unquote(value))
     )
+
+
+def _lists_answers(value: str) -> bool:
+    """As "!maps=true!video=false" does. It names no user, and has nothing that would be hard to guess."""
+    if (
+        _IDENTITY_NAME.search(value)
+        or is_credential_name(value)
+        or any(map(looks_random, _RUN.findall(value)))
+    ):
+        return False
+    return bool(_ANSWER.search(value) or _PREFERENCE_NAME.search(value))
 
 
 def may_be_login(name: str, value: str) -> bool:

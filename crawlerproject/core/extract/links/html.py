@@ -21,7 +21,6 @@ from crawlerproject.core.extract.links.collector import (
     tidy_text,
 )
 from crawlerproject.core.extract.links.css import css_urls, may_hold_url
-from crawlerproject.core.extract.links.downloads import downloads_among
 from crawlerproject.core.extract.links.guesses import (
     data_attributes_with_files,
     is_asset_path,
@@ -29,6 +28,7 @@ from crawlerproject.core.extract.links.guesses import (
 )
 from crawlerproject.core.extract.links.handlers import handler_links
 from crawlerproject.core.extract.links.nesting import check_nesting
+from crawlerproject.core.extract.links.questions import Question, harmless_among
 from crawlerproject.core.extract.links.script import import_map, script_mentions
 from crawlerproject.core.extract.links.url_attributes import Attributes, keyword
 from crawlerproject.core.extract.opt_outs import TDM
@@ -52,6 +52,7 @@ _USUAL = ":not(span,code,p,li,div,td,dd,dt,em,tr,ul,dl,pre,strong,b,i,br),[style
 _LAZY = ",".join(f"[{name}]" for name in url_attributes.LAZY_ATTRIBUTES)
 _READ_FOR_CONTENT = frozenset("style script title template iframe noframes noembed h1 meta input".split())
 _METHOD_ATTRIBUTES = ("data-method", "data-turbo-method", "data-ajax-method")
+_ACTING_METHODS = ("post", "put", "patch", "delete")
 _CONFIRM_ATTRIBUTES = ("data-confirm", "data-turbo-confirm", "data-ajax-confirm", "hx-confirm")
 _CONFIRM_CALL = re.compile(r"confirm\w*\s*\(|are ?you ?sure|showNotice\.warn", re.I)
 _ACTION_ATTRIBUTES = frozenset({*_METHOD_ATTRIBUTES, *_CONFIRM_ATTRIBUTES, "onclick"})
@@ -79,8 +80,7 @@ class _Findings:
     canonical: str | None = None
     # The href and text of links that change something. A text of None marks every link to that URL.
     actions: set[tuple[str, str | None]] = field(default_factory=set)
-    # The href of each other link that asks first, and whether it has a `download` attribute.
-    questions: set[tuple[str, bool]] = field(default_factory=set)
+    questions: dict[str, Question] = field(default_factory=dict)  # the other links that ask first, by href
     referrer_policy: int | None = None  # from a meta element
     link_policies: set[tuple[str, int]] = field(default_factory=set)  # of the hrefs that have their own
     has_inner_documents: bool = False
@@ -167,9 +167,9 @@ def _collect(
     found.canonical = None if found.canonical is None else resolve(found.canonical, base, encoding)
     found.actions = {(resolve(href, base, encoding) or href, text) for href, text in found.actions}
     if found.questions:
-        asking = {resolve(href, base, encoding) or href: marked for href, marked in found.questions}
+        asking = {resolve(href, base, encoding) or href: one for href, one in found.questions.items()}
         found.actions |= {
-            (one, None) for one in asking.keys() - downloads_among(asking, links.result().links)
+            (one, None) for one in asking.keys() - harmless_among(asking, url, links.result().links)
         }
     found.link_policies = {(resolve(href, base, encoding) or href, one) for href, one in found.link_policies}
     return found
@@ -304,17 +304,21 @@ def _note_preview(attributes: Attributes, found: _Findings) -> None:
 def _note_action(href: str, text: str, attributes: Attributes, found: _Findings) -> None:
     if _ACTION_ATTRIBUTES.isdisjoint(attributes) or not href.partition("#")[0].strip(URL_PADDING):
         return
-    if any(keyword(attributes, name) not in ("", "get") for name in _METHOD_ATTRIBUTES):
+    if any(keyword(attributes, name) in _ACTING_METHODS for name in _METHOD_ATTRIBUTES):
         # A plain link to the same URL is a GET that shows the thing, as in Rails.
         found.actions.add((href, text))
-    elif any(name in attributes for name in _CONFIRM_ATTRIBUTES) or _CONFIRM_CALL.search(
-        attributes.get("onclick") or ""
-    ):
-        question = " ".join(attributes.get(name) or "" for name in (*_CONFIRM_ATTRIBUTES, "onclick"))
-        if mentions_command(f"{text} {question}"):
+    elif _asks_first(attributes):
+        prompt = " ".join(attributes.get(name) or "" for name in (*_CONFIRM_ATTRIBUTES, "onclick"))
+        if mentions_command(f"{text} {prompt}"):
             found.actions.add((href, None))
         else:
-            found.questions.add((href, "download" in attributes))
+            found.questions[href] = Question(text, prompt, "download" in attributes)
+
+
+def _asks_first(attributes: Attributes) -> bool:
+    """With no value, a script may have a standard question."""
+    is_marked = any(name in attributes and attributes[name] != "false" for name in _CONFIRM_ATTRIBUTES)
+    return is_marked or _CONFIRM_CALL.search(attributes.get("onclick") or "") is not None
 
 
 def _note_metadata(node: LexborNode, tag: str, attributes: Attributes, found: _Findings) -> None:
