@@ -38,7 +38,7 @@ _VALUES = r"""## Values
 | `N` | `100000`, `100,000` or `1e5`. For a limit, `0` or `none` means no limit. |
 | `SIZE` | A number of bytes, or `30kB`, `2MB`, `1.5 GiB`. `k`, `M`, `G` and `T` are powers of 1000; `Ki`, `Mi`, `Gi` and `Ti` are powers of 1024. |
 | `TIME` | A number of seconds, or `500ms`, `90s`, `10m`, `2h`, `1d`, `1h30m`. |
-| List (`...`) | Repeat the flag, give a JSON array, or put one entry on each line. URLs can also be separated by spaces, and names and numbers by spaces or commas. |
+| List (`...`) | Repeat the flag, give a JSON array, or put one entry on each line. One flag also takes several words, as in `--allow /a/ /b/`, up to one that looks like a URL or a host. URLs can also be separated by spaces, and names and numbers by spaces or commas. |
 | `REGEX` | A Python regular expression, which may match anywhere in the URL. Spaces and commas are part of the pattern. Nested repetition, such as `(a+)+$`, is refused because it could hang the crawl. |
 """  # noqa: E501
 

@@ -17,6 +17,9 @@ from crawlerproject.errors import UsageError
 from crawlerproject.version import __version__
 
 _SHORT = {"-o": "--out", "-s": "--set", "-h": "--help"}
+_DASHES = ("-", "\N{EN DASH}", "\N{EM DASH}")
+# A scheme, or a host with a dot or a port. A header has a space after its colon.
+_START_OF_URL = re.compile(r"[\w+.-]+:\S|//|\[[\d:a-f]+\]|(?:localhost|\w[\w-]*\.[\w.-]+)(?![^/?#:\s])", re.I)
 _FLAGS = {option.flag: option for option in OPTIONS.values()}
 _NEGATIONS = {"--no-" + flag[2:]: option for flag, option in _FLAGS.items() if option.is_switch}
 _RULE_FLAGS = {f"--priority-{kind}": kind for kind in KINDS}
@@ -44,10 +47,10 @@ class _CommandLine:
             if word == "--":
                 while self._words:
                     self._append("url", self._words.popleft())
-            elif word.startswith(("-", "\N{EN DASH}", "\N{EM DASH}")):
+            elif word.startswith(_DASHES):
                 flag, attached = _split_flag(word)
                 self._read_flag(flag, attached)
-            elif (name := word.partition("=")[0]) in OPTIONS and "=" in word:
+            elif name := _option_set_by(word):
                 raise UsageError(f"{name}=... is not a URL; write {OPTIONS[name].flag} VALUE")
             else:
                 _refuse_stray(word, flag)
@@ -93,6 +96,8 @@ class _CommandLine:
                 raise UsageError(f"{option.name}: {error}") from None
         elif option.is_list:
             self._append(option.name, self._value(option.flag, attached, option.metavar))
+            while self._words and option.name != "url" and _is_further_value(self._words[0]):
+                self._append(option.name, self._words.popleft())
         else:
             self.single[option.name] = self._value(option.flag, attached, option.metavar)
 
@@ -118,6 +123,22 @@ def _split_flag(word: str) -> tuple[str, str | None]:
     return flag.replace("_", "-"), value if equals else None
 
 
+def _option_set_by(word: str) -> str | None:
+    name, equals, _ = word.partition("=")
+    return name if equals and name in OPTIONS else None
+
+
+def _is_further_value(word: str) -> bool:
+    """A list's flag takes the words after it, as in `--allow /a/ /b/`, up to one that may mean more."""
+    if word.startswith(_DASHES) or _option_set_by(word) or _START_OF_URL.match(word):
+        return False
+    return not (os.path.isfile(word) or _is_crawl_folder(word))
+
+
+def _is_crawl_folder(word: str) -> bool:
+    return os.path.isfile(os.path.join(word, "crawl.sqlite3"))
+
+
 def _refuse_stray(word: str, last_flag: str) -> None:
     """Almost any word is a valid host, and would be looked up and retried as one."""
     if ":" in word or word.startswith("//"):
@@ -125,14 +146,12 @@ def _refuse_stray(word: str, last_flag: str) -> None:
     host = word.partition("/")[0]
     if os.path.isfile(word):
         advice = "to read start URLs from a file, use --seeds; for options, --config"
-    elif os.path.isfile(os.path.join(word, "crawl.sqlite3")) and (host != word or "." not in word):
+    elif _is_crawl_folder(word) and (host != word or "." not in word):
         advice = "to resume the crawl in that folder, put --out before it"
     elif host == "localhost" or ("." in host and not re.fullmatch(r"\d*\.\d+[a-z]*", host)):
         return
     elif last_flag == "--wait":
         advice = "--wait keeps a crawl open for more URLs, and --delay sets the time between requests"
-    elif last_flag in _FLAGS and _FLAGS[last_flag].is_list and last_flag != "--url":
-        advice = f"repeat {last_flag} for each value, or put quotes around one with spaces"
     else:
         advice = "a host with no dot needs http:// or https://"
     raise UsageError(f"{shown(word)} is not a URL: {advice}")

@@ -76,7 +76,7 @@ def test_every_option_has_its_flag():
         ("-s DEPTH_LIMIT", "NAME=VALUE"),
         ("max_depth=3", "write --max-depth VALUE"),
         ("--config a --config b", "only once"),
-        ("a.test --suffixes pdf jpg", "'jpg' is not a URL: repeat --suffixes"),
+        ("a.test --suffixes pdf --flat jpg", "'jpg' is not a URL"),
         ("a.test --wait 0.5", "--delay"),
         ("site", "a host with no dot"),
         (shlex.quote(__file__), "use --seeds"),
@@ -127,3 +127,10 @@ def test_the_rest_of_the_help_comes_on_request(capsys):
 
 def test_version(capsys):
     assert printed(capsys, "--version") == f"crawlerproject {__version__}\n"
+
+
+@pytest.mark.parametrize("url", ["a.test", "localhost:8000/a", "https://a.test/", "[::1]:80", "//a.test"])
+def test_a_lists_flag_takes_the_words_up_to_a_url(url):
+    line = f"--allow /a/ /b/ '\\.pdf$' {url} --headers 'A: b' 'Referer: http://a.test/'"
+    expected = {"allow": ["/a/", "/b/", r"\.pdf$"], "headers": ["A: b", "Referer: http://a.test/"]}
+    assert parse_crawl_arguments(shlex.split(line))[0] == expected | {"url": [url]}
