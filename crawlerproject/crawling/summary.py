@@ -7,7 +7,7 @@ from crawlerproject.core.model.entry import State
 from crawlerproject.core.model.reasons import Reason, code_of
 from crawlerproject.core.policy.host_holds import Hold
 from crawlerproject.core.policy.junk_rules import JunkRule, describe_junk_rule, junk_rules
-from crawlerproject.core.policy.secrets import COOKIES
+from crawlerproject.core.policy.secrets import COOKIES, NO_LOGIN, SPIDER_LOGIN
 from crawlerproject.core.storage.folder import Folder
 from crawlerproject.core.storage.queries import summary as queries
 from crawlerproject.core.storage.renderings import screenshot_count
@@ -100,6 +100,10 @@ def summarise(
     ]
     if left and (summary.limit or summary.close_reason != "finished"):
         summary.lines.append(how_to_resume(workspace, summary.limit))
+    if (needed := _secrets_to_give(workspace)) and any(
+        workspace.command in line for line in (*summary.shortfalls, *summary.lines)
+    ):
+        summary.lines.append(f"Secrets are never stored, so give {needed} again when you go on.")
     if summary.close_reason == "patience":
         summary.error = _trouble_error(workspace, holds, left)
     elif summary.close_reason == Reason.LOGGED_OUT:
@@ -204,8 +208,7 @@ def how_to_resume(workspace: Workspace, limit: str | None) -> str:
     if workspace.config.options.check_links:
         return "Run the check again."
     command = workspace.command
-    # The folder keeps the cookies, but no other secret.
-    needs_secrets = bool(set(workspace.config.stored.secrets) - {COOKIES})
+    needs_secrets = bool(_secrets_to_give(workspace))
     # With `overwrite`, the very same command would throw this crawl away.
     same = "the same command " + (
         "again" if workspace.config.options.overwrite == "resume" else "without `overwrite`"
@@ -219,6 +222,11 @@ def how_to_resume(workspace: Workspace, limit: str | None) -> str:
     if needs_secrets or workspace.spider:
         return f"To resume, run {same}."
     return f"To resume, run {same}, or: {command}"
+
+
+def _secrets_to_give(workspace: Workspace) -> str:
+    """The folder keeps the cookies, but no other secret."""
+    return " and ".join(sorted(set(workspace.config.stored.secrets) - {COOKIES, SPIDER_LOGIN, NO_LOGIN}))
 
 
 def _added_start_failure(workspace: Workspace) -> CrawlError | None:

@@ -34,3 +34,8 @@ def test_old_versions_are_named_as_content_with_the_command_that_fetches_them(se
     for command in advice.partition(": ")[2].split(" && "):
         crawler(*shlex.split(command)[1:])
     assert site.paths == list(routes)
+
+
+def test_a_printed_command_comes_with_the_secrets_that_it_needs(serve, crawl):
+    site = serve({"/": generator("MediaWiki 1.39") + page("/index.php?title=Oak&action=history")})
+    assert "give headers again" in crawl(site.url(), headers="Authorization: Bearer 0123456789abcdef").stdout
