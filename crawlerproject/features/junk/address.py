@@ -25,6 +25,7 @@ _ID = re.compile(
 )
 _PATH_PARAMETER = re.compile(r";([^=;/]+)=([^;/]*)")
 _LIST_SEPARATOR = re.compile(r"[,|+~ ]")
+_ESCAPED_AGAIN = re.compile(r"%(?:25)+")
 _ENTRY = re.compile(r"[^\W_]+")
 _BASE64_ADDRESS = re.compile(r"((?:aHR0c|L[2-3]|Lz[89])[A-Za-z\d+/_-]{5,})[=,~]*")  # "http" or "/" begins it
 _DEEPEST_FORM = 12  # longer paths count as one form
@@ -97,6 +98,21 @@ class Address:
         """Whether a list in the URL has gained an entry, as ?ids=3,7,9 has after ?ids=3,7."""
         ours, theirs = self._entries(), other._entries()
         return self.kind == other.kind and any(_has_gained(ours[name], theirs[name]) for name in [*theirs])
+
+    def repeated_parameter(self, other: "Address") -> str | None:
+        """The one that this URL only says once more, as ?size=l&size=l or ?from=/a?from=/b does.
+
+        A number may well come twice, as in ?qty=1&qty=1.
+        """
+        ours, theirs = self._query_words(), other._query_words()
+        added = {word for word in ours - theirs if word.isalpha()}
+        if self.segments != other.segments or len(added) < 2 or not added <= theirs.keys():
+            return None
+        names = (name for name, _ in self.pairs if not added.isdisjoint(words_of(name)))
+        return min(names, key=len, default=None)
+
+    def _query_words(self) -> Counter[str]:
+        return Counter(words_of(_ESCAPED_AGAIN.sub("%", " ".join(map(" ".join, self.pairs)))))
 
     def _entries(self) -> defaultdict[str, list[str]]:
         entries = defaultdict[str, list[str]](list)

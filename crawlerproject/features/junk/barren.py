@@ -14,7 +14,7 @@ class Barren(NamedTuple):
     """What is noted of such a page."""
 
     spot: Spot | None
-    has_size: bool  # the number in its URL is no position, so its links are no steps
+    has_no_position: bool  # the number in its URL is a size or a seed, so its links are no steps
     is_item: bool  # a page with content links to it, and it has few links of its own
     is_view: bool = False  # it shows known rows again, or is a further filter of a page that does
     is_off_axis: bool = False  # it turned off one numbered series along another, as on a map

@@ -12,7 +12,7 @@ from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.news import News
 from crawlerproject.features.junk.page import Page
 from crawlerproject.features.junk.rules import LearnedRules
-from crawlerproject.features.junk.series import Step, is_size, step_in
+from crawlerproject.features.junk.series import Step, is_size, leaps_at_random, step_in
 from crawlerproject.features.junk.side_calendars import SideCalendarRule
 from crawlerproject.features.junk.views import ViewRule
 
@@ -38,10 +38,12 @@ class Breeding:
         match = self._loop(url, parent, source) or self.endless.screen(
             url, step, None if moves_along else source.spot
         )
-        if match and match.evidence:
-            return match
+        # The links to other pages may hand its position on.
+        at_the_side = self._side_calendars.screen(step) if step else None
+        if proven := next((one for one in (match, at_the_side) if one and one.evidence), None):
+            return proven
         if step and moves_along:
-            return _surest(self.views.screen_step(step), self._side_calendars.screen(step), match)
+            return self.views.screen_step(step) or at_the_side or match
         return self.views.screen(address, parent, is_item=source.is_item) or match or waiting
 
     async def observe(
@@ -50,23 +52,27 @@ class Breeding:
         """Count the page towards the rules. None if it has content."""
         address, is_barren, spot = address_of(page.url), not news, source and source.spot
         self.views.notice_filters(address, news.offspring)
-        has_size = is_barren and bool(address.pairs) and is_size(page.url, _alike(page))
-        step, is_off_axis = (None, False) if has_size else self._step_to(page.url, parent_url, source)
-        step = None if has_size or is_off_axis else own_step(page, step, spot)
+        has_no_position = is_barren and bool(address.pairs) and is_size(page.url, _alike(page))
+        if is_barren and leaps_at_random(parent_url, page.url, news.offspring):
+            has_no_position = prober.novelty.is_view(page)
+        step, is_off_axis = (None, False) if has_no_position else self._step_to(page.url, parent_url, source)
+        step = None if has_no_position or is_off_axis else own_step(page, step, spot)
         if news.has_own_value and spot and self.endless.looks_empty(page, spot, prober):
             news.has_own_value, is_barren = False, True
         if step is not None and page.blocks and not page.is_data:
             entered_from = None if source else (step_in(step, parent_url) or step).spot.position
             is_barren = await self.endless.observe(page, step, news, prober, entered_from=entered_from)
-            is_endless = self.endless.is_endless(step.spot)
-            self._side_calendars.observe(step, is_new=bool(news) and not is_barren, is_endless=is_endless)
+            # An empty page of a list may be a gap. Only a number that changes nothing is at the side.
+            is_own = not (step.spot.is_dated or prober.novelty.has_shown_without_query(page))
+            is_new = is_own or (bool(news) and not is_barren)
+            self._side_calendars.observe(step, is_new=is_new, is_endless=self.endless.is_endless(step.spot))
         if spot:
             self.endless.observe_detail(page.url, step, spot, is_new=not is_barren)
         has_few_links = len(news.offspring) <= _MOST_LINKS_OF_AN_ITEM
         is_chained = step is not None and has_few_links and all(step_in(step, url) for url in news.offspring)
         own = Barren(
             step and step.spot,
-            has_size,
+            has_no_position,
             has_few_links,
             is_off_axis=is_off_axis,
             is_chained=is_chained,
@@ -90,13 +96,10 @@ class Breeding:
         """Relative links make such URLs where every path leads to a page, and so do filters that add up."""
         address = address_of(url)
         is_mirrored = source.has_relative_menu and parent.is_above(address)
-        # Such a menu is the same in every folder, so one audit speaks for all.
-        rule, pairs = f"repeats {'/*/' if is_mirrored else parent.family}", address.pairs
-        # A number may well come twice, as in ?qty=1&qty=1.
-        has_filter_twice = any(
-            0 < parent.pairs.count(one) < pairs.count(one) for one in pairs if not one[1].isdigit()
-        )
-        is_loop = is_mirrored or has_filter_twice or repeated_part(split_url(url))
+        name = address.repeated_parameter(parent)
+        # Such a menu, or such a link, is the same in every folder. So one audit speaks for all.
+        rule = f"repeats {'/*/' if is_mirrored else f'?{name}=' if name else parent.family}"
+        is_loop = is_mirrored or name or repeated_part(split_url(url))
         if not is_loop or self._rules.refutations(parent.host, rule):
             return None
         return Match(
@@ -105,7 +108,7 @@ class Breeding:
 
     def _step_to(self, url: str, parent_url: str, source: Barren | None) -> tuple[Step | None, bool]:
         """The link as a step, and whether it is off the axis. On a map, each row would be another series."""
-        step = None if source and source.has_size else self.endless.step_of(parent_url, url)
+        step = None if source and source.has_no_position else self.endless.step_of(parent_url, url)
         if step is None or source is None or step.spot.is_dated or self.endless.is_known(step):
             return step, False
         turns = source.spot and not source.spot.is_dated and source.spot.view != step.spot.view
@@ -119,7 +122,7 @@ class Breeding:
         if step:
             self.views.observe_step(step, is_new=is_new, children=steps)
         else:
-            children = max(len(links) - steps, 2 * own.has_size)  # sizes are never a list with a gap
+            children = max(len(links) - steps, 2 * own.has_no_position)  # it is no list with a gap
             self.views.observe(address_of(page.url), address_of(parent_url), is_new=is_new, children=children)
 
 
@@ -129,10 +132,6 @@ def _has_relative_menu(page: Address, links: list[str]) -> bool:
         return False
     below = {one.segments[-1] for one in map(address_of, links) if one.segments[:-1] == page.segments}
     return len(below) > 2 and below.issuperset(page.segments[-2:])
-
-
-def _surest(*matches: Match | None) -> Match | None:
-    return max(filter(None, matches), key=lambda match: match.evidence is not None, default=None)
 
 
 def _alike(page: Page) -> list[str]:

@@ -53,11 +53,15 @@ class JunkLearner:
 
     def screen(self, entry: Entry, *, can_wait: bool) -> Match | None:
         """The rule that holds this URL back, or if it `can_wait`, the guess that lets it."""
-        match = self._screen_offspring(entry)
+        match = self._unless_let_through(self._logins.screen(entry.url), entry) or self._screen_offspring(
+            entry
+        )
         if match and (match.evidence or can_wait):
             return match
         # Last, because a URL that passes here stands for its page under every other session.
-        match = self._logins.screen(entry.url) or self._sessions.screen(entry)
+        return self._unless_let_through(self._sessions.screen(entry), entry)
+
+    def _unless_let_through(self, match: Match | None, entry: Entry) -> Match | None:
         is_let_through = match and (
             self.rules.is_kept(match.rule) or self.rules.pass_of(entry.key) == AUDITED
         )
@@ -150,6 +154,7 @@ class JunkLearner:
             news = News(items=news.items, links=news.links, offspring=news.offspring)
         self._streaks.count(address_of(served.url), has_new_text=bool(news.blocks))
         is_view = bool(source and source.is_view) or (not news and novelty.is_view(page))
+        is_copy = not news and novelty.has_shown_without_query(page)
         novelty.remember(page)
         self._logins.observe(served, parent_url, is_new=bool(news))
         self._sessions.observe(served, parent_url, news, novelty.volatility)
@@ -174,8 +179,8 @@ class JunkLearner:
         if barren and barren.spot:
             self._captions[served.url] = novelty.caption_of(page)
         if barren:
-            is_item = barren.is_item and (source is None or self._pass_of(page.url) == VOUCHED)
-            barren = barren._replace(is_view=is_view, is_item=is_item)
+            is_linked = source is None or self._pass_of(page.url) == VOUCHED
+            barren = barren._replace(is_view=is_view, is_item=barren.is_item and is_linked and not is_copy)
         self._barren.mark(served.url, barren if page.links else None)
 
     def note_fetched(self, url: str, page: ParsedPage | None) -> None:

@@ -4,7 +4,7 @@ A link is not new if it follows from the page's own URL, as the one to the same 
 """
 
 from collections import Counter
-from collections.abc import Container, Hashable
+from collections.abc import Hashable
 from functools import partial
 from itertools import pairwise
 
@@ -14,6 +14,7 @@ from crawlerproject.features.junk.address import Address, Place, address_of, dec
 from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.news import News
 from crawlerproject.features.junk.page import Page, own_embeds
+from crawlerproject.features.junk.riders import counters_handed_on
 from crawlerproject.features.junk.rows import LEAST_ROWS_OF_A_VIEW, LEAST_WORDS_OF_A_ROW, Rows
 from crawlerproject.features.junk.series import dates_of
 from crawlerproject.features.junk.texts import LONGEST_CAPTION, Texts
@@ -104,7 +105,8 @@ class Novelty:
         own = address_of(page.url)
         if page.is_data or (template := self._texts.template_of(own)) is None:
             return page.is_data
-        if own.pairs and page.blocks and self._is_item_again(page, template):
+        # A finder's page would offer further queries.
+        if self.has_shown_without_query(page) and not _offers_queries(page, own):
             return True
         blocks = dict.fromkeys(page.blocks)
         order = set(pairwise(one for one in template if one in blocks))
@@ -122,13 +124,13 @@ class Novelty:
         rows = [text for text in texts if len(set(words_of(text)) - own.words()) >= LEAST_WORDS_OF_A_ROW]
         return max(len(items), len(rows)) >= LEAST_ROWS_OF_A_VIEW
 
-    def _is_item_again(self, page: Page, template: Container[str]) -> bool:
-        """Under a query that its link has carried along. A finder's page would offer further queries."""
-        path, longest = gist = _gist_of(page)
-        if longest in template or not self._has(gist):
+    def has_shown_without_query(self, page: Page) -> bool:
+        """Whether it is an item again, under a query that changes nothing of its main text."""
+        own = address_of(page.url)
+        if not (own.pairs and page.blocks):
             return False
-        others = (address_of(url) for url in page.links if url != page.url)
-        return not any(one.pairs and one.segments == path for one in others)
+        _, longest = gist = _gist_of(page)
+        return longest not in (self._texts.template_of(own) or ()) and self._has(gist)
 
     def has_only_another_date(self, page: Page, news: News) -> bool:
         """Count a page. True once many of its form in a row have differed in nothing but their dates."""
@@ -182,7 +184,7 @@ class Novelty:
         """Returns the texts of the links to its own kind."""
         own_terms, is_dated = {term for _, term in own.terms()}, bool(dates_of(page.url))
         template = self._texts.template_of(own)
-        menu = set()
+        menu, passing = set(), self.volatility.places | counters_handed_on(page)
         for url, text in page.links.items():
             address = address_of(url)
             is_kin = address.kind == own.kind or (is_dated and bool(dates_of(url)))
@@ -202,7 +204,7 @@ class Novelty:
             places = {
                 name
                 for name, term in address.terms()
-                if not (term in own_terms or self._has(term) or name in self.volatility.places)
+                if not (term in own_terms or self._has(term) or name in passing)
                 and address.kind != own.kind
                 and address.segments != (*own.segments, "2")  # its second page, and no item with that number
                 and not (is_kin and (name[:1] != "/" or not any(map(str.isalpha, term[1]))))
@@ -220,6 +222,11 @@ class Novelty:
 def _gist_of(page: Page) -> tuple[tuple[str, ...], str]:
     """Its path, and its longest block."""
     return address_of(page.url).segments, max(page.blocks, key=len)
+
+
+def _offers_queries(page: Page, own: Address) -> bool:
+    others = (address_of(url) for url in page.links if url != page.url)
+    return any(one.pairs and one.segments == own.segments for one in others)
 
 
 def _row_labels(page: Page) -> list[tuple[str, tuple[str, ...]]]:

@@ -1,5 +1,6 @@
 """A calendar at the side of every page, whose arrows lead to that same page with another month.
 
+So does a switch such as "larger text" with another number.
 It is walked on the topmost page. The calendars of rooms look alike, but the page above them has none.
 """
 
@@ -24,7 +25,7 @@ class SideCalendarRule:
     def screen(self, step: Step) -> Match | None:
         if (query := _query_of(step)) is None:
             return None
-        address, rule = address_of(step.url), f"calendar *?{query}"
+        address, rule = address_of(step.url), _rule(step, query)
         record = self._calendars.get(f"{address.host}?{query}")
         if not _is_below(address.segments, record):
             return None
@@ -52,9 +53,13 @@ class SideCalendarRule:
 
 
 def _query_of(step: Step) -> str | None:
-    """With the date left open. None unless the date is there."""
+    """With the position left open. None unless it is there."""
     path, _, query = step.spot.view.partition("?")
-    return query if step.spot.grain in ("day", "month") and "#" not in path else None
+    return query if step.spot.grain != "year" and "#" not in path else None
+
+
+def _rule(step: Step, query: str) -> str:
+    return f"{'calendar' if step.spot.is_dated else 'empty pages'} *?{query}"
 
 
 def _is_below(segments: tuple[str, ...], record: Record) -> bool:

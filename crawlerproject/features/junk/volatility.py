@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from difflib import SequenceMatcher
 from itertools import chain
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from crawlerproject.core.model.page import Inlay
 from crawlerproject.core.policy.shared_notes import Record
 from crawlerproject.features.junk import marks
-from crawlerproject.features.junk.address import address_of, has_id, mask_numbers, words_of
+from crawlerproject.features.junk.address import address_of, mask_numbers, words_of
 from crawlerproject.features.junk.page import Page
 
 _ANY = -1
@@ -65,7 +65,7 @@ class Volatility:
     def learn(self, earlier: Page, later: Page) -> bool:
         """From two responses for one URL. Returns whether it showed anything volatile that was not known."""
         known = len(self._slots), len(self._counters), len(self.places)
-        self.partners |= _changed_partners([*earlier.links], [*later.links])
+        self.partners |= _changed_partners(earlier.links, later.links)
         self.places |= self.partners | _changed_places([*earlier.links], [*later.links])
         self.places |= _changed_places(earlier.embeds, later.embeds)
         self.places |= marks.changed_parts(earlier, later)
@@ -204,14 +204,15 @@ def _changed_slots(earlier: Sequence[str], later: Sequence[str]) -> Iterator[_Sl
                 yield _Slot((), *_neighbours(later, at), at, len(later) - at)
 
 
-def _changed_partners(earlier: Sequence[str], later: Sequence[str]) -> set[str]:
-    """Two parameters whose ids have both changed in most links. A few such links may be random picks."""
-    pairs = Counter[frozenset[str]]()
-    for before, after in zip(map(address_of, earlier), map(address_of, later), strict=False):
-        changed = set(after.pairs) - set(before.pairs)
-        if len(changed) == 2 and before.segments == after.segments and all(has_id(one) for _, one in changed):
-            pairs[frozenset(name for name, _ in changed)] += 1
-    return {name for names, count in pairs.items() if count > max(len(later) / 2, 1) for name in names}
+def _changed_partners(earlier: Mapping[str, str], later: Mapping[str, str]) -> set[str]:
+    """Parameters that have changed together in most links. Random picks would have other texts too."""
+    groups = Counter[frozenset[str]]()
+    for (old, old_text), (new, new_text) in zip(earlier.items(), later.items(), strict=False):
+        before, after = address_of(old), address_of(new)
+        changed = frozenset(name for name, _ in set(after.pairs) - set(before.pairs))
+        if len(changed) > 1 and before.segments == after.segments and old_text == new_text:
+            groups[changed] += 1
+    return {name for names, count in groups.items() if count > max(len(later) / 2, 1) for name in names}
 
 
 def _changed_places(earlier: Sequence[str], later: Sequence[str]) -> set[str]:

@@ -3,7 +3,7 @@
 import itertools
 import random
 import re
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, quote
 
 import pytest
 
@@ -88,3 +88,69 @@ def test_a_choice_that_all_links_carry_and_a_box_shows(tmp_path):
         )
 
     assert_ends_with([prose(f"/tree/{tree}") for tree in TREES], reply, tmp_path, 300)
+
+
+def articles(handed_on=lambda query, tick: "", widget=lambda path, query: ""):
+    """Each page links to all twelve, with a query that it hands on, and has a further link of its own."""
+
+    def reply(path, tick):
+        place, _, text = path.partition("?")
+        query = dict(parse_qsl(text))
+        menu = "".join(f'<a href="/a/{tree}{handed_on(query, tick)}">{tree}</a>' for tree in TREES)
+        return f'{menu}<a href="/{handed_on(query, tick)}">Home</a><p>{prose(place)}</p>{widget(path, query)}'
+
+    return reply
+
+
+def larger_and_smaller(path, query):
+    sizes = {"Larger": int(query.get("font", 100)) + 10, "Smaller": int(query.get("font", 100)) - 10}
+    return "".join(f'<a href="?font={size}">{text}</a>' for text, size in sizes.items())
+
+
+WIDGETS = {
+    "two counters": (articles(lambda query, tick: f"?req={tick}&amp;seq={7 * tick}"), 120),
+    "three tokens": (articles(lambda query, tick: f"?a=x{tick}&amp;b={tick:x}y&amp;c={tick}z"), 120),
+    "a way back to the way back": (
+        articles(widget=lambda path, query: f'<a href="/a/oak?from={quote(path)}">Report</a>'),
+        120,
+    ),
+    "a text size": (
+        articles(lambda query, tick: "".join(f"?font={one}" for one in query.values()), larger_and_smaller),
+        400,
+    ),
+    "a count of the pages seen": (
+        articles(
+            lambda query, tick: f"?step={int(query.get('step', 0)) + 1}",
+            lambda path, query: f"<p>You have seen {query.get('step', 0)} pages",
+        ),
+        1000,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", WIDGETS)
+def test_a_widget_on_every_page(tmp_path, name):
+    reply, most_requests = WIDGETS[name]
+    assert_ends_with([prose(f"/a/{tree}") for tree in TREES], reply, tmp_path, most_requests)
+
+
+def test_a_shuffle_with_a_new_seed_each_time(tmp_path):
+    def reply(path, tick):
+        if path.startswith("/a/"):
+            return f"<p>{prose(path)}"
+        dice = random.Random(tick)
+        rows = "".join(f'<li><a href="/a/{tree}">{tree}</a>' for tree in dice.sample(TREES, len(TREES)))
+        return f'<a href="/?seed={dice.randrange(10**9)}">Shuffle</a><ul>{rows}</ul>'
+
+    assert_ends_with([prose(f"/a/{tree}") for tree in TREES], reply, tmp_path, 120)
+
+
+def test_endless_lists_below_an_endless_list_are_each_looked_across(tmp_path):
+    def reply(path, tick):
+        place, _, number = path.partition("?page=")
+        menu = "".join(f'<a href="/{tree}">{tree}</a>' for tree in TREES)
+        has_rows = not number or (place, number) == ("/spruce", "22")
+        rows = prose(path) if has_rows else "None"
+        return f'{menu}<p>{rows}</p><a href="?page={int(number or 1) + 1}">Next</a>'
+
+    assert_ends_with([prose("/spruce?page=22")], reply, tmp_path, 2000)

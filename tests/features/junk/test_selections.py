@@ -85,4 +85,4 @@ def test_a_filter_that_is_added_again_is_cut(tmp_path):
         return f"<p>{prose(path)}</p>" + "".join(f'<a href="/?{one}">Filter</a>' for one in filters)
 
     crawl = Simulation(reply, tmp_path, 170).run()
-    assert crawl.has_ended and set(crawl.skipped.values()) == {"junk: repeats /"}
+    assert crawl.has_ended and set(crawl.skipped.values()) == {"junk: repeats ?f="}
