@@ -8,8 +8,9 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from crawlerproject.core.extract.settings import settings_in_code
 from crawlerproject.core.extract.skeleton import Skeleton
-from crawlerproject.core.model.links import Need, ScriptSigns
+from crawlerproject.core.model.links import Need, ScriptSigns, Setting
 from crawlerproject.core.urls.normal import resolve, split_url
 
 SHORT_TEXT = 200
@@ -19,7 +20,7 @@ _NO_TEXT = 20
 _SEARCHED_BYTES = 48 << 10
 _SMALL_BYTES = 16 << 10
 _MOST_SETTINGS_BYTES = 1 << 10
-_MOST_SCRIPTS = 500
+_MOST_SCRIPTS, _MOST_INLINE_SCRIPTS = 500, 50
 
 _DATA_TYPE = re.compile(rb"""type=["']?(?:[\w/+-]*(?:json|template|html|xml)|importmap|speculation)""", re.I)
 _SOURCE = re.compile(rb"""\bsrc=["']?([^"'\s?>]+)""", re.IGNORECASE)
@@ -75,6 +76,7 @@ class _Script(NamedTuple):
     payload: str  # roughly, how much it holds
     is_data: bool  # it is not run
     link_attributes: tuple[bytes, ...] = ()  # those that it makes links of
+    settings: tuple[Setting, ...] = ()
 
 
 def may_run_scripts(markup: bytes) -> bool:
@@ -113,6 +115,7 @@ def script_signs(url: str, markup: bytes, text: int, skeleton: Skeleton) -> Scri
         tuple(sorted(hooks)),
         tuple(sorted(skeleton.boxes)),
         need == Need.CERTAIN or has_root,
+        tuple(skeleton.settings.union(*(script.settings for script in elements[:_MOST_INLINE_SCRIPTS]))),
     )
 
 
@@ -162,8 +165,9 @@ def _read_script(element: bytes) -> _Script:
     # Or in a setting, as `next = null` does from `next = "part-2"`. Linked data is for search engines.
     if len(code) < _MOST_SETTINGS_BYTES and b"ld+json" not in tag and (unset := set(_UNSET.findall(code))):
         payload += f" and no {zlib.crc32(b' '.join(sorted(unset))):x}"
+    settings = settings_in_code(code[:_SMALL_BYTES]) if b"ld+json" not in tag else ()
     if _DATA_TYPE.search(tag):
-        return _Script(b"", b"", b"", payload, True)
+        return _Script(b"", b"", b"", payload, True, (), settings)
     source, loader, writer = _SOURCE.search(tag), _LOADS_CONTENT.search(code), _WRITES_CONTENT.search(code)
     copied: tuple[bytes, ...] = ()
     if writer and len(code) < _SMALL_BYTES:
@@ -177,7 +181,9 @@ def _read_script(element: bytes) -> _Script:
         payload += f" and the calls {zlib.crc32(b' '.join(calls)):x}"
     file = source[1].rstrip(b"/").rpartition(b"/")[2] if source else b""
     loads = loader[0] if loader else b"module" if b"module" in tag else b""
-    return _Script(_NUMBERS.sub(b"#", file), loads, writer[0] if writer else b"", payload, False, copied)
+    return _Script(
+        _NUMBERS.sub(b"#", file), loads, writer[0] if writer else b"", payload, False, copied, settings
+    )
 
 
 def _without_idle_code(code: bytes) -> bytes:

@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from crawlerproject.core.extract.settings import label_of, setting, settings_in_markup
+from crawlerproject.core.model.links import CONTROL, Setting
+
 _OUTER_LEVELS, _MOST_OUTER_ELEMENTS = 4, 120
 _MOST_BOXES, _MOST_DATA_ATTRIBUTES = 100, 300
 _LONGEST_NAME = 100
@@ -30,13 +33,15 @@ class Skeleton(NamedTuple):
         str
     ]  # where a script may put or find something: empty containers, controls and data attributes
     boxes: set[str]  # the ids and classes of its empty containers
+    settings: set[Setting]
 
 
 def skeleton_of(body: LexborNode | None, markup: bytes) -> Skeleton:
     if body is None:
-        return Skeleton(set(), set(), set())
+        return Skeleton(set(), set(), set(), set())
     hooks: set[str] = set()
     boxes: set[str] = set()
+    settings = set(settings_in_markup(body, markup))
     for box in body.css(_BOXES)[:_MOST_BOXES]:
         attributes = box.attributes
         names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}"[:_LONGEST_NAME].split()
@@ -45,14 +50,16 @@ def skeleton_of(body: LexborNode | None, markup: bytes) -> Skeleton:
     for control in body.css(_CONTROLS)[:_MOST_BOXES]:
         attributes = control.attributes
         name = (attributes.get("class") or "").strip().partition(" ")[0] or attributes.get("id")
-        hooks.add(f"control {control.tag} {attributes.get('role') or ''} {name or ''}")
+        hooks.add(hook := f"{CONTROL}{control.tag} {attributes.get('role') or ''} {name or ''}")
+        settings.add(setting(_NUMBERS.sub("", hook[:_LONGEST_NAME]), label_of(control)))
     for found in islice(_DATA_ATTRIBUTE.finditer(markup), _MOST_DATA_ATTRIBUTES):
         # A long value, or one with words, may be content, where another page has only an id or nothing.
         value = found[2] or found[3] or b""
         is_text = b" " in value or len(value) == _LONGEST_WORD
         kind = "words" if is_text else "nothing" if value in _NO_VALUES else "word"
         hooks.add(f"data-{found[1].decode()}={kind}")
-    return Skeleton(_without_numbers(_outer_elements(body)), _without_numbers(hooks), boxes)
+        settings.add(setting(f"data-{found[1].decode()}", "" if is_text else value.decode(errors="replace")))
+    return Skeleton(_without_numbers(_outer_elements(body)), _without_numbers(hooks), boxes, settings)
 
 
 def names_of_box(hook: str) -> list[str]:

@@ -43,6 +43,11 @@ class Need(IntEnum):
     CERTAIN = 4  # it shows nothing, or little besides an empty box
 
 
+# A name that a script may read, and its value. A control's name is its kind, and its value its label.
+Setting = tuple[str, str]
+CONTROL = "control "
+
+
 class ScriptSigns(NamedTuple):
     """What the markup of a page with scripts shows."""
 
@@ -53,6 +58,7 @@ class ScriptSigns(NamedTuple):
     hooks: tuple[str, ...]
     boxes: tuple[str, ...]  # the ids and classes of its empty containers
     is_shell: bool  # what it shows may be the same on every route of an application
+    settings: tuple[Setting, ...] = ()  # in which the pages of one template differ
 
 
 @dataclass

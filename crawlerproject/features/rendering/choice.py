@@ -16,6 +16,7 @@ from crawlerproject.core.model.links import ScriptSigns
 from crawlerproject.core.policy.shared_notes import SharedNotes
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.core.utils.spool import Spool
+from crawlerproject.features.rendering.cues import Cues
 from crawlerproject.features.rendering.evidence import (
     Choice,
     Evidence,
@@ -83,6 +84,7 @@ class RenderChoice:
         self._frontier = frontier
         self._families = SharedNotes(frontier.state, f"render.{generation}.host:")
         self._evidence = SharedNotes(frontier.state, f"render.{generation}.evidence:")
+        self._cues = Cues(frontier.state, generation)
         self._passed = PassedPages(frontier.state, generation)
         self._here: Recent[str, _Family] = Recent(5000)
         self._scripts: Recent[str, Sequence[bytes]] = Recent(10)  # by family
@@ -112,6 +114,9 @@ class RenderChoice:
             await here.sample_ended.wait()
         if choice == Choice.PASS_OVER and self._has_untried_trigger(entry, signs, body):
             choice = Choice.SAMPLE
+        if choice == Choice.PASS_OVER and not large:
+            is_cued = self._cues.begin_sample(family, entry.url, signs, body.read(), here.passed)
+            choice = Choice.SAMPLE if is_cued else choice
         if choice == Choice.PASS_OVER and not await is_data_idle(self.evidence(entry, signs)):
             choice = Choice.RENDER
         if choice == Choice.PASS_OVER:
@@ -124,6 +129,7 @@ class RenderChoice:
                 yield True
             finally:
                 here.running.remove(signs)
+                self._cues.end_sample(entry.url)
                 here.sample_ended.set()
                 here.sample_ended.clear()
 
@@ -147,10 +153,13 @@ class RenderChoice:
         family, self._has_news = self._family(entry, signs), True
         if sample.scripts:
             self._scripts[family] = sample.scripts
+            self._cues.read_scripts(family, sample.scripts)
         with self._editing(family) as evidence:
             was_proved, was_gaining = evidence.is_proved(signs), evidence.is_gaining
             patterns = len(evidence.patterns_for(signs))
-            evidence.learn(signs, sample)
+            has_gained = evidence.learn(signs, sample)
+        if not (has_gained or was_proved):
+            self._cues.count_idle_sample(family, entry.url, signs, sample.markup)
         if len(evidence.patterns_for(signs)) > patterns:
             # Nobody has asked for their data.
             hooks = hooks_of(template_of(signs))

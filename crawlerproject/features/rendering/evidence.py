@@ -49,6 +49,7 @@ class Sample(NamedTuple):
     scripts: Sequence[bytes] = ()  # the files that it ran
     idle_data: Sequence[tuple[Pattern, str]] = ()  # each with the name of its answer
     triggers: Sequence[tuple[str, bool]] = ()  # those of its scripts, each with whether the page had it
+    markup: bytes = b""
 
 
 class PassedPage(NamedTuple):

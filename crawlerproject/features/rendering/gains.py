@@ -123,9 +123,13 @@ def _unshown_chars(source: bytes, shown: set[str]) -> int:
     return sum(len(one) for one in sentences if not shown.issuperset(_WORD.findall(one.lower())))
 
 
+def is_small_writer(code: bytes) -> bool:
+    return len(code) <= _SMALL_SCRIPT and writes_content(code)
+
+
 def may_load_text(code: bytes) -> bool:
     """Whether a small script can load something and write it, without waiting for a click or a key."""
-    return len(code) <= _SMALL_SCRIPT and writes_content(code) and any(True for _ in leads_of_requests(code))
+    return is_small_writer(code) and any(True for _ in leads_of_requests(code))
 
 
 def speaks_of(code: bytes, name: str) -> bool:

@@ -138,6 +138,7 @@ class Sampling:
             [code for code, _ in visit.scripts],
             list(idle.values()),
             list(triggers.items()),
+            markup,
         )
 
 

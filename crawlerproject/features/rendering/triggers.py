@@ -23,6 +23,12 @@ def triggers_in(scripts: Iterable[bytes]) -> list[str]:
     return [name.decode() for name in dict.fromkeys(names)][:_MOST_TRIGGERS]
 
 
+def selectors_in(code: bytes) -> list[str]:
+    """All the classes and ids that a script's selectors name."""
+    names = (name for selector in _LOOKUP.findall(code) for name in _NAME.findall(selector))
+    return [name.decode() for name in dict.fromkeys(names)][:_MOST_TRIGGERS]
+
+
 def has_trigger(markup: bytes, name: str) -> bool:
     pattern = rb"""\s(?:class|id|name)=(?:["'][^"'>]{0,300}?)?(?<![\w-])%b(?![\w-])""" % name.encode()
     return name.encode() in markup and re.search(pattern, markup) is not None

@@ -54,7 +54,7 @@ def test_how_much_a_page_needs_its_scripts(markup, need):
 
 
 def test_pages_that_differ_in_text_and_numbers_share_a_template():
-    first = signs_of(PRODUCT.format(n=1, text=TEXT))
+    first = signs_of(PRODUCT.format(n=2, text=TEXT))
     assert first == signs_of(
         PRODUCT.format(n=207, text=f"{TEXT}<table><tr><td><b>Size</b></table><!-- a -->")
     )

@@ -318,3 +318,18 @@ def test_a_browser_that_does_not_start_is_named(serve, crawl, tmp_path):
     out = crawl(site.url(), browser=broken, render="always", overwrite="remove", status=1)
     assert "libnss3.so is missing" in out.stderr
     assert crawl(render="never").urls(site)["/"]["outcome"] == "done" and site.paths == ["/"] * 3
+
+
+def test_the_one_list_with_further_pages_is_rendered(serve, crawl):
+    rows = '<ul data-pages="{}"><li>Loppu</ul><script src=/a.js></script>'
+    site = serve({
+        "/": page(*(f"/c/{n}" for n in range(30))),
+        **{f"/c/{n}": page(text=f"{n}{ARTICLE}") + rows.format(1 + (n == 23)) for n in range(30)},
+        "/a.js": script(
+            "const list = document.body.querySelector('ul');"
+            "if (list.dataset.pages > 1) list.innerHTML += `<a href=/${'more'}>More</a>`;"
+        ),
+        "/more": page(text="The rest"),
+    })  # fmt: skip
+    crawl(site.url(), per_host=1)
+    assert "/more" in site.paths

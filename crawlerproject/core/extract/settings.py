@@ -1,0 +1,45 @@
+"""What a page tells its scripts, such as `data-pages="3"` or `loadReviews(17)`."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from selectolax.lexbor import LexborNode
+
+from crawlerproject.core.model.links import Setting
+
+_MOST_OF_A_KIND = 100
+_LONGEST_LABEL = 30
+# An element with an id and a count as its text or its value.
+_COUNT = re.compile(
+    rb"""id=(?<=\sid=)["']?([a-zA-Z][\w-]{1,40}+)[^<>]{0,200}?(?:>|\svalue=["']?)\(?(\d{1,9})\)?["'<\s>]"""
+)
+_IN_CODE = re.compile(
+    rb"""(?<![\w$])([a-zA-Z_]\w{2,40}+)["']?\s?(?:[:(]|=(?!=))\s?["']?(\d{1,9}\b|true\b|false\b)?"""
+)
+_DIGITS = re.compile(r"\d+")
+
+
+def setting(name: str, value: str) -> Setting:
+    """Of a number, a script mostly asks whether it is none, one or more."""
+    is_small = value in ("0", "1")
+    return name, value if is_small else _DIGITS.sub("#", value)
+
+
+def settings_in_code(code: bytes) -> tuple[Setting, ...]:
+    """The names that an inline script sets or calls, each with the number or the truth that follows it."""
+    found = islice(_IN_CODE.finditer(code), _MOST_OF_A_KIND)
+    return tuple({setting(one[1].decode(), (one[2] or b"").decode()) for one in found})
+
+
+def settings_in_markup(body: LexborNode, markup: bytes) -> Iterator[Setting]:
+    for name in (body.attributes.get("class") or "").split()[:_MOST_OF_A_KIND]:
+        yield _DIGITS.sub("", name), ""
+    for found in islice(_COUNT.finditer(markup), _MOST_OF_A_KIND):
+        yield setting(_DIGITS.sub("", found[1].decode()), found[2].decode())
+
+
+def label_of(control: LexborNode) -> str:
+    """Only of its first elements, since a control may hold a whole page."""
+    texts = (inner.text(deep=False)[:_LONGEST_LABEL] for inner in islice(control.traverse(), 3))
+    return " ".join(" ".join(texts).split())[:_LONGEST_LABEL]
