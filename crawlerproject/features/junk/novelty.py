@@ -14,7 +14,6 @@ from crawlerproject.features.junk.address import Address, Place, address_of, dec
 from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.news import News
 from crawlerproject.features.junk.page import Page, own_embeds
-from crawlerproject.features.junk.riders import counters_handed_on
 from crawlerproject.features.junk.rows import LEAST_ROWS_OF_A_VIEW, LEAST_WORDS_OF_A_ROW, Rows
 from crawlerproject.features.junk.series import dates_of
 from crawlerproject.features.junk.texts import LONGEST_CAPTION, Texts
@@ -184,7 +183,7 @@ class Novelty:
         """Returns the texts of the links to its own kind."""
         own_terms, is_dated = {term for _, term in own.terms()}, bool(dates_of(page.url))
         template = self._texts.template_of(own)
-        menu, passing = set(), self.volatility.places | counters_handed_on(page)
+        menu = set()
         for url, text in page.links.items():
             address = address_of(url)
             is_kin = address.kind == own.kind or (is_dated and bool(dates_of(url)))
@@ -204,7 +203,7 @@ class Novelty:
             places = {
                 name
                 for name, term in address.terms()
-                if not (term in own_terms or self._has(term) or name in passing)
+                if not (term in own_terms or self._has(term) or name in self.volatility.places)
                 and address.kind != own.kind
                 and address.segments != (*own.segments, "2")  # its second page, and no item with that number
                 and not (is_kin and (name[:1] != "/" or not any(map(str.isalpha, term[1]))))

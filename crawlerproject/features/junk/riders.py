@@ -5,11 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from crawlerproject.core.utils.recent import Recent
-from crawlerproject.features.junk.address import Address, Place, address_of, has_id
+from crawlerproject.features.junk.address import Address, address_of, has_id
 from crawlerproject.features.junk.page import Page
 
 _LEAST_TARGETS, _NEARLY_ALL = 3, 0.75
-_SMALL_NUMBER = re.compile(r"[0-9]{1,9}")
 _RUN, _WORD_OR_NUMBER = re.compile(r"[^\W_]+"), re.compile(r"[A-Z]?[a-z]{0,20}|\d{1,9}")
 
 
@@ -37,22 +36,11 @@ def commonest_value(links: Iterable[str], name: str) -> str | None:
 
 def places_handed_on(page: Page) -> set[str]:
     """The places of the ids that a page has in its own URL, and in nearly all its links to its host."""
-    places = places_of_sessions(address_of(page.url)).items()
-    return _riding({place for place in places if _is_random(place[1])}, page)
-
-
-def counters_handed_on(page: Page) -> set[str]:
-    """The parameters whose number a page has counted up, and put into nearly all its links to its host."""
     own = address_of(page.url)
-    counted = {(name, str(int(value) + 1)) for name, value in own.pairs if _SMALL_NUMBER.fullmatch(value)}
-    return _riding(counted, page)
-
-
-def _riding(places: set[Place], page: Page) -> set[str]:
-    host = address_of(page.url).host
-    links = [link for link in map(address_of, page.links if places else ()) if link.host == host]
+    ids = {name: value for name, value in places_of_sessions(own).items() if _is_random(value)}
+    links = [link for link in map(address_of, page.links if ids else ()) if link.host == own.host]
     least = max(_LEAST_TARGETS, _NEARLY_ALL * len(links))
-    return {place[0] for place in places if sum(place in link.places for link in links) >= least}
+    return {name for name, value in ids.items() if sum((name, value) in one.places for one in links) >= least}
 
 
 class Riders:

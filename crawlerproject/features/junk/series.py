@@ -16,7 +16,7 @@ Span = tuple[int, int]
 _YEAR_DAYS = 365.2425
 _DAY_SECONDS = 86400
 _MOST_DATES = 3
-_LEAST_LEAP, _UNEVEN_MONTHS = 1000, 1 / 8
+_LEAST_LEAP = 1000
 _LONGEST_NUMBER = 15  # digits
 # After 400 years the calendar repeats: the month, the weekday and the grid are the same.
 _CYCLE_YEARS, _CYCLE_DAYS = 400, 146097
@@ -160,14 +160,15 @@ def is_size(url: str, links: Iterable[str]) -> bool:
 
 
 def leaps_at_random(source: str, url: str, links: Iterable[str]) -> bool:
-    """Whether a number leaps far to this page, and by another distance from it, as a shuffle's seed does."""
-    if not (step := numbered_step(source, url)) or not (before := step_in(step, source)):
+    """Whether a number leaps far to this page, and by another distance from it, as a shuffle's seed does.
+
+    A calendar's times leap by uneven distances too, but by whole minutes.
+    """
+    if not (step := numbered_step(source, url)):
         return False
-    came = abs(step.spot.position - before.spot.position)
-    onward = (step_in(step, link) for link in links)
-    leaps = [abs(other.spot.position - step.spot.position) for other in onward if other]
-    is_far = bool(leaps) and min(came, *leaps) > _LEAST_LEAP
-    return is_far and all(abs(leap - came) > came * _UNEVEN_MONTHS for leap in leaps)
+    others = (step_in(step, one) for one in (source, *links))
+    leaps = [abs(other.spot.position - step.spot.position) for other in others if other]
+    return len(set(leaps)) > 1 and all(leap > _LEAST_LEAP and leap % 60 for leap in leaps)
 
 
 def step_in(series: Step, url: str) -> Step | None:

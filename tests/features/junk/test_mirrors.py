@@ -123,7 +123,7 @@ WIDGETS = {
             lambda query, tick: f"?step={int(query.get('step', 0)) + 1}",
             lambda path, query: f"<p>You have seen {query.get('step', 0)} pages",
         ),
-        1000,
+        1500,
     ),
 }
 
