@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 from crawlerproject.core.model.entry import Entry, Flag
 from crawlerproject.core.urls.commands import COMMAND_NAMES, commands_in_path, commands_in_query, words_of
 from crawlerproject.core.urls.media import is_file_suffix, suffix_of
-from crawlerproject.core.urls.normal import Parts
+from crawlerproject.core.urls.normal import Parts, split_url
 
 # Names that mean nothing but an anti-forgery token.
 _SURE_TOKEN_NAME = re.compile(
@@ -47,7 +47,8 @@ def action_evidence(entry: Entry, parts: Parts, *, is_logged_in: bool) -> str | 
         return None
     pairs = parse_qsl(parts.query or "")
     if not (is_requisite and (is_static or entry.flags & Flag.EMBEDDED)):
-        if evidence := _token(path, pairs) or _cart(path, parts.query):
+        is_paging = not is_logged_in and entry.parent_url and _turns_page(parts, split_url(entry.parent_url))
+        if evidence := (None if is_paging else _token(path, pairs)) or _cart(path, parts.query):
             return evidence
         if is_logged_in and not is_static and _is_signed(pairs):
             return "it carries a token"
@@ -80,6 +81,13 @@ def is_token(name: str, value: str) -> bool:
 def _looks_like_token(value: str) -> bool:
     """Not a word, a slug or a small number."""
     return bool(_HEX.fullmatch(value)) or not _PLAIN_VALUE.fullmatch(value)
+
+
+def _turns_page(link: Parts, page: Parts) -> bool:
+    """A search form may put its token into the URL, which a pager then hands on with one other number."""
+    added = set(parse_qsl(link.query or "")) - set(parse_qsl(page.query or ""))
+    numbers = [value for name, value in added if value.isdecimal() and not is_token(name, value)]
+    return link.path == page.path and len(added) == len(numbers) == 1
 
 
 def _is_signed(pairs: list[tuple[str, str]]) -> bool:

@@ -10,6 +10,7 @@ from crawlerproject.features.junk.far_off import Prober
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.news import News
+from crawlerproject.features.junk.novelty import Novelty
 from crawlerproject.features.junk.page import Page
 from crawlerproject.features.junk.rules import LearnedRules
 from crawlerproject.features.junk.series import Step, is_size, leaps_at_random, step_in
@@ -52,9 +53,7 @@ class Breeding:
         """Count the page towards the rules. None if it has content."""
         address, is_barren, spot = address_of(page.url), not news, source and source.spot
         self.views.notice_filters(address, news.offspring)
-        has_no_position = is_barren and bool(address.pairs) and is_size(page.url, _alike(page))
-        if is_barren and leaps_at_random(parent_url, page.url, news.offspring):
-            has_no_position = prober.novelty.is_view(page)
+        has_no_position = is_barren and _is_size_or_seed(page, parent_url, news, prober.novelty)
         step, is_off_axis = (None, False) if has_no_position else self._step_to(page.url, parent_url, source)
         step = None if has_no_position or is_off_axis else own_step(page, step, spot)
         if news.has_own_value and spot and self.endless.looks_empty(page, spot, prober):
@@ -132,6 +131,13 @@ def _has_relative_menu(page: Address, links: list[str]) -> bool:
         return False
     below = {one.segments[-1] for one in map(address_of, links) if one.segments[:-1] == page.segments}
     return len(below) > 2 and below.issuperset(page.segments[-2:])
+
+
+def _is_size_or_seed(page: Page, parent_url: str, news: News, novelty: Novelty) -> bool:
+    """Whether the number that a barren page's links change is no position in a series."""
+    if address_of(page.url).pairs and is_size(page.url, _alike(page)):
+        return True
+    return leaps_at_random(parent_url, page.url, news.offspring) and novelty.is_view(page)
 
 
 def _alike(page: Page) -> list[str]:

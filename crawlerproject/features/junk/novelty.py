@@ -179,17 +179,20 @@ class Novelty:
         kept = (place for place in address.places if place[0] not in self.volatility.places)
         return (address.host, *(one for one in kept if not ("/" in one[1] and _repeats(one[1], own))))
 
+    def _may_be_row(self, url: str, text: str, own: Address) -> bool:
+        """Whether a link is no part of what all the pages of its family have."""
+        if (template := self._texts.template_of(own)) is None or text not in template:
+            return template is not None
+        return self._has((text, address_of(url).kind)) and not self._texts.is_on_every_page(url, own)
+
     def _judge_links(self, page: Page, own: Address, echo: set[str], news: News) -> set[str]:
         """Returns the texts of the links to its own kind."""
         own_terms, is_dated = {term for _, term in own.terms()}, bool(dates_of(page.url))
-        template = self._texts.template_of(own)
         menu = set()
         for url, text in page.links.items():
             address = address_of(url)
             is_kin = address.kind == own.kind or (is_dated and bool(dates_of(url)))
-            may_be_item = template is not None and len(news.items) < _MOST_ITEMS
-            if may_be_item and text in (template or ()):
-                may_be_item = self._has((text, address.kind)) and not self._texts.is_on_every_page(url, own)
+            may_be_item = len(news.items) < _MOST_ITEMS and self._may_be_row(url, text, own)
             if is_kin or (address.family == own.family and _shares_filters(address, own)):
                 menu.add(text)
             elif may_be_item and (self._has(url) or not _repeats(url.partition("?")[2], own)):

@@ -109,3 +109,19 @@ def test_which_headers_are_a_login(header, expected):
     secrets.take_from({"headers": [header]})
     assert is_login(secrets.require([])) == expected
     assert is_login(secrets.require(["headers"])), "the cookies of an earlier login may be in the folder"
+
+
+@pytest.mark.parametrize(
+    ("query", "is_logged_in", "is_action"),
+    [
+        ("csrf_token=9f3a&q=oak&page=2", False, False),
+        ("csrf_token=9f3a&q=oak&page=2", True, True),
+        ("csrf_token=77c0&q=oak&page=2", False, True),
+        ("csrf_token=9f3a&q=oak&tu=weg&id=2", False, True),
+        ("csrf_token=9f3a&q=oak&delete=2", False, True),
+    ],
+)
+def test_a_visitors_pager_may_hand_on_the_token_of_a_search(query, is_logged_in, is_action):
+    url = f"http://h/find?{query}"
+    entry = Entry(url, url, "h", parent_url="http://h/find?csrf_token=9f3a&q=oak")
+    assert bool(action_evidence(entry, split_url(url), is_logged_in=is_logged_in)) == is_action
