@@ -13,6 +13,12 @@ _WORD = re.compile(r"[^\W_]+")
 # Pages are compared without these, and `PageWords.times` has them.
 _CLOCK = re.compile(r"(?<![\d:])\d\d?:\d\d:\d\d(?:[.,]\d+)?")
 _INDEX_PAGE = re.compile(r"(?<=/)(?:index|default)\.\w+$")
+# Only supporting evidence: no page fails for its words alone.
+_NOT_FOUND = re.compile(
+    r"\b404\b|not (?:be )?found|n[o'’ ]t (?:find|exist)|no such (?:page|file)|nicht gefunden|existiert nicht"
+    r"|introuvable|non trouv|existe pas|no encontrad|no existe|n[aã]o encontrad|non trovat|niet gevonden"
+    r"|nie znaleziono|не найден|не существует|見つかりません|不存在|未找到|找不到|찾을 수 없"
+)
 # Fewer characters say nothing, in any script.
 _LEAST_TEXT = 6
 
@@ -67,6 +73,10 @@ class PageWords:
     @cached_property
     def heading(self) -> str:
         return f"{self.parsed.title or ''} {self.parsed.h1}".casefold()
+
+    @property
+    def says_not_found(self) -> bool:
+        return _NOT_FOUND.search(self.heading) is not None
 
     @cached_property
     def prose(self) -> list[str]:

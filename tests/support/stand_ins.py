@@ -143,6 +143,12 @@ def soft_404s():
     }
 
 
+def among_articles(reply, paths=("/juttu/3",), reason="blocked"):
+    links = {f"/juttu/{number}": tree.title() for number, tree in enumerate((*TREES, "paju", "leppä"), 1)}
+    routes = {path: dressed(title, prose(path)) for path, title in links.items()}
+    return Case(links, routes | dict.fromkeys(paths, reply), dict.fromkeys(paths if reason else (), reason))
+
+
 def walls():
     notice = bare("Hetkinen", "Palaamme pian, yritä myöhemmin uudelleen.")
     one, two = {"/raportti": "Vuosiraportti"}, {"/raportti": "Vuosiraportti", "/jasenet/lista": "Nimet"}
@@ -153,11 +159,6 @@ def walls():
     with_login = walled(one, lambda hit: _login("/kirjaudu", hit.path))
     with_login.links = one | {"/kirjaudu": "Kirjaudu"}
     with_login.routes["/kirjaudu"] = _login("/kirjaudu")
-
-    def among_articles(reply):
-        links = {f"/juttu/{number}": tree.title() for number, tree in enumerate((*TREES, "paju"), 1)}
-        routes = {path: dressed(title, prose(path)) for path, title in links.items()}
-        return Case(links, routes | {"/juttu/3": reply}, {"/juttu/3": "blocked"})
 
     report = dressed("Vuosiraportti", prose(1))
     detour = f"/ehdot?r={quote('/raportti', safe='')}"
@@ -174,6 +175,16 @@ def walls():
         "a lone link for consent": walled(one, bare("Ehdot", f'Jatka ehdoilla. <a href="{detour}">OK</a>')),
         "a notice to try again later, with the menus": among_articles(
             dressed("Hidasta", "Liikaa pyyntöjä. Yritä myöhemmin.")
+        ),
+        "a plain link to the login, for two articles": among_articles(
+            dressed("Jäsenille", 'Tämä on vain jäsenille. <a href="/login">Sisään</a>'),
+            ("/juttu/2", "/juttu/5"),
+        ),
+        "an article that is gone, where made-up URLs get 404": among_articles(
+            dressed("Article not found", "It has been removed."), reason="soft_404"
+        ),
+        "a short article that is not gone": among_articles(
+            dressed("Haapa not found", "We looked for it in vain."), reason=None
         ),
         "a notice for two URLs": walled(two, notice),
         "a notice with Retry-After": walled(

@@ -87,7 +87,7 @@ class Soft404Detector:
         origin, asked = self._origin(page), self._notes.get(origin_of(page.url))
         if origin.wall:
             return None
-        has_words = judging.says_not_found(page)
+        has_words = page.says_not_found
         allowed = min(_FIRST_PROBES + origin.pages // _PAGES_PER_PROBE, MOST_PROBES)
         if len(asked) + origin.walled_probes >= allowed + (_SPARE_PROBES if has_words or twin else 0):
             return None
@@ -187,7 +187,7 @@ class Soft404Detector:
     def _stands_for_nothing(self, page: PageWords, place: str, found: dict[str, Any]) -> bool:
         """For a page that a made-up URL brings too. That may also be a real one, such as the home page."""
         has_echo, is_site_wide = Sample(*found["sample"]).has_echo, place == _WHOLE_SITE
-        has_words = judging.says_not_found(page)
+        has_words = page.says_not_found
         if has_echo and not has_words:
             # "Item 7" may be all that there is to item 7, unless other pages have more to say.
             origin = self._origin(page)
@@ -221,7 +221,7 @@ class Soft404Detector:
         is_part_of_site = page.is_start or page.url in page.hyperlinks or not address_of(page.url)
         if is_part_of_site or page.parsed.has_password_field or page.is_blank:
             return False
-        return judging.says_not_found(page) or page.length <= SHORT_PROSE
+        return page.says_not_found or page.length <= SHORT_PROSE
 
     def _odd_one(self, page: PageWords) -> PageWords | None:
         """The page of this one's place with the fewest words, if it is odd there."""

@@ -11,12 +11,6 @@ from crawlerproject.crawling.page_words import Block, PageWords, address_of, nam
 
 # In characters of prose: a page that may be a not-found page with the site's sidebars, and a short one.
 MOST_PROSE, SHORT_PROSE = 2000, 300
-# Only supporting evidence: no page fails for its words, and none needs them to fail.
-_NOT_FOUND = re.compile(
-    r"\b404\b|not (?:be )?found|n[o'’ ]t (?:find|exist)|no such (?:page|file)|nicht gefunden|existiert nicht"
-    r"|introuvable|non trouv|existe pas|no encontrad|no existe|n[aã]o encontrad|non trovat|niet gevonden"
-    r"|nie znaleziono|не найден|не существует|見つかりません|不存在|未找到|找不到|찾을 수 없"
-)
 _DIGITS = re.compile(r"\d+")
 
 
@@ -71,14 +65,10 @@ def _made_up_name(real: str) -> str:
     return "missing" + "".join(secrets.choice("abcdefghijklmnop") for _ in range(16))
 
 
-def says_not_found(page: PageWords) -> bool:
-    return _NOT_FOUND.search(page.heading) is not None
-
-
 def is_only_an_echo(page: PageWords) -> bool:
     """Whether it shows its URL and nothing more, and so does not say that anything is missing."""
     words = {word for block in page.blocks[1:] for word in block}
-    return bool(words) and words <= page.url_words and not says_not_found(page)
+    return bool(words) and words <= page.url_words and not page.says_not_found
 
 
 def are_twins(one: PageWords, other: PageWords) -> bool:
@@ -147,9 +137,9 @@ def says_far_more(other: PageWords, page: PageWords) -> bool:
 def is_at_home(page: PageWords, folder: str) -> bool:
     """Whether a page that is sent for unknown URLs too is at its own address here."""
     if page.is_start or address_of(page.url) == folder.rstrip("/"):
-        return not says_not_found(page)
+        return not page.says_not_found
     names, heading = set(names_in(page.url)), set(words_in(page.heading))
-    if says_not_found(page):
+    if page.says_not_found:
         # An article about such errors, and not /page, where the site says "Page not found".
         return names == {"404"} or len(names & heading) > max(2, len(names) // 2)
     # An item such as /shop/kettle/ may show its first tab for any name.

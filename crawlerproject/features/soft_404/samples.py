@@ -7,7 +7,6 @@ from crawlerproject.core.model.links import Link
 from crawlerproject.core.urls.normal import split_url
 from crawlerproject.crawling.page_words import Block, PageWords, holds_address
 from crawlerproject.features.soft_404.extras import Extras, extras_of, has_extras_of_its_own, hashes
-from crawlerproject.features.soft_404.judging import says_not_found
 
 _MOST_BLOCKS = 500
 
@@ -65,7 +64,7 @@ def is_like(page: PageWords, sample: Sample) -> bool:
         return False
     if not (all(_may_vary_to(block, page, sample) for block in others) and _has_targets_of(page, sample)):
         return False
-    return says_not_found(page) or not has_extras_of_its_own(page, Extras(*sample.extras))
+    return page.says_not_found or not has_extras_of_its_own(page, Extras(*sample.extras))
 
 
 def _has_targets_of(page: PageWords, sample: Sample) -> bool:

@@ -46,6 +46,7 @@ class Wall(Enum):
     BUSY = "a notice to try again later"
     ERROR = "an error page with a success status"
     NOTICE = "a notice in place of the page"
+    GONE = "a notice that the page is gone"  # a soft 404, on a site whose made-up URLs get a real one
 
     @property
     def is_passing(self) -> bool:
@@ -68,7 +69,7 @@ def wall_in(page: Candidate, site: Surroundings, *, has_twin: bool) -> Wall | No
     if not page.length and page.parsed.reloads and page.is_dead_end:
         return Wall.CHALLENGE
     is_stranger = site.lacks_template(page)
-    return _gate_in(page, site, forms, is_out_of_place=has_twin or is_stranger) or _notice_in(
+    return _gate_in(page, site, forms, has_twin=has_twin, is_stranger=is_stranger) or _notice_in(
         page, site, has_twin=has_twin, is_stranger=is_stranger
     )
 
@@ -90,8 +91,11 @@ def _says_try_later(text: str) -> bool:
     return bool(_AGAIN.search(text) and _LATER.search(text))
 
 
-def _gate_in(page: Candidate, site: Surroundings, forms: list[Form], *, is_out_of_place: bool) -> Wall | None:
+def _gate_in(
+    page: Candidate, site: Surroundings, forms: list[Form], *, has_twin: bool, is_stranger: bool
+) -> Wall | None:
     """A test, a button or a link that stands between the visitor and the page."""
+    is_out_of_place = has_twin or is_stranger
     ways_on = [form.action for form in forms if page.leads_back(form) and form.other_fields <= 1]
     captchas = {link.url for link in page.parsed.links if link.kind == "embed" and _CAPTCHA.search(link.url)}
     is_misplaced = _is_odd_in_series(page, site) and site.is_unusual(page)
@@ -103,6 +107,8 @@ def _gate_in(page: Candidate, site: Surroundings, forms: list[Form], *, is_out_o
     if any(not form.other_fields and (page.leads_back(form) or is_out_of_place) for form in forms):
         return Wall.CONSENT
     ways_on += page.links_that_lead_back - site.ways_back
+    if has_twin:
+        ways_on += page.hyperlinks - site.template()
     return Wall.LOGIN if is_misplaced and any(map(names_login, ways_on)) else None
 
 
@@ -122,6 +128,8 @@ def _notice_in(page: Candidate, site: Surroundings, *, has_twin: bool, is_strang
     if is_bare and (_COOKIES.search(text) or page.links_that_lead_back):
         return Wall.CONSENT
     is_apart = has_twin or is_stranger or (is_unexpected and site.is_far_shorter(page))
+    if is_apart and page.says_not_found and _is_odd_in_series(page, site):
+        return Wall.GONE
     if is_apart and _says_try_later(text):
         return Wall.BUSY
     has_number = is_bare and is_unexpected and page.is_dead_end and _STATUS_NUMBER.search(page.heading)

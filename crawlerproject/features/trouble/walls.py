@@ -7,7 +7,7 @@ from crawlerproject.core.model.attempt import Attempt, Retry
 from crawlerproject.core.model.entry import Entry, Flag, State
 from crawlerproject.core.model.links import Link
 from crawlerproject.core.model.page import ParsedPage
-from crawlerproject.core.model.reasons import Reason, code_of
+from crawlerproject.core.model.reasons import SOFT_404_RULE, Reason, code_of
 from crawlerproject.core.policy.backoff import backoff
 from crawlerproject.core.storage.queries.summary import reason_total
 from crawlerproject.core.urls.normal import origin_of
@@ -141,8 +141,7 @@ class Walls(Feature):
         if not page.is_short:
             return None
         wall, options = self._wall_in(origin, page), self._config.options
-        is_logged_out = wall is Wall.LOGIN and self._config.stored.is_logged_in
-        reason = (Reason.LOGGED_OUT if is_logged_out else Reason.BLOCKED).because((wall or Wall.NOTICE).value)
+        reason = self._reason_for(wall or Wall.NOTICE)
         # Maintenance may be the first sign of the whole host's trouble, for which no URL must fail.
         may_repeat = options.retries or (wall and wall.is_passing)
         if is_first_look and may_repeat and self._deserves_second_look(origin, page, wall):
@@ -150,6 +149,12 @@ class Walls(Feature):
             wait = backoff(options, 0)
             return Requeue(retry=Retry(reason, wait if wall else min(wait, _DOUBT_SECONDS)))
         return Refuse(reason) if wall else None
+
+    def _reason_for(self, wall: Wall) -> str:
+        if wall is Wall.GONE:
+            return Reason.SOFT_404
+        is_logged_out = wall is Wall.LOGIN and self._config.stored.is_logged_in
+        return (Reason.LOGGED_OUT if is_logged_out else Reason.BLOCKED).because(wall.value)
 
     def _deserves_second_look(self, origin: _Origin, page: Candidate, wall: Wall | None) -> bool:
         if self._config.stored.is_logged_in and not (wall is Wall.LOGIN or (wall and wall.is_passing)):
@@ -160,6 +165,10 @@ class Walls(Feature):
 
     def _wall_in(self, origin: _Origin, page: Candidate) -> Wall | None:
         wall = wall_in(page, origin.site, has_twin=origin.twins.get(page.signature, False))
+        if wall is Wall.GONE and (
+            self._config.options.junk == "keep" or SOFT_404_RULE in self._config.stored.kept_junk
+        ):
+            return None
         # With a login, bare and equal pages are mostly the answers of links that act.
         return (
             None
