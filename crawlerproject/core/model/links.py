@@ -21,6 +21,8 @@ class Link(NamedTuple):
     """Its markup shows that it changes something: it has `data-method`, or asks for confirmation."""
     referrer_policy: int = 0
     """Its element's, or else its document's, as numbered in `core/urls/referrers.py`."""
+    asks_first: bool = False
+    """It asks for confirmation, and seems to be a download or a page. A member may be asked to pay."""
 
 
 class Fragments(NamedTuple):

@@ -124,7 +124,7 @@ class Admission:
         seen, seen_before = self._seen_links()
         entries = []
         for link in links:
-            name = hash((link.url, link.kind, link.is_file, link.nofollow, link.is_action))
+            name = hash((link.url, link.kind, link.is_file, link.nofollow, link.is_action, link.asks_first))
             place = as_link if link.kind == "link" and not link.is_sitemap else as_requisite
             best = seen.get(name) or seen_before.get(name)
             is_known = best and best[0] <= place[0] and best[1] <= place[1] and best[2] >= place[2]
@@ -170,7 +170,8 @@ class Admission:
             entry.flags |= Flag.SITEMAP
         if link.kind == "link":
             entry.flags |= Flag.NOFOLLOW if link.nofollow else 0
-            entry.flags |= Flag.ACTION_MARKUP if link.is_action else 0
+            may_act = link.is_action or (link.asks_first and self._config.stored.is_logged_in)
+            entry.flags |= Flag.ACTION_MARKUP if may_act else 0
             entry.flags |= Flag.ACTION_TEXT if is_command_label(link.text) else 0
             return entry
         entry.sponsor_url = self._priority_source(parent, is_page)

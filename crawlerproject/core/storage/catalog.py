@@ -34,17 +34,16 @@ _compact_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).en
 
 
 def _packed(links: Iterable[Link]) -> str:
-    return _compact_json(
-        [
-            (url, kind, text, file + 2 * nofollow + 4 * (not valid) + 8 * sitemap + 16 * action + 32 * policy)
-            for url, kind, text, file, nofollow, valid, sitemap, action, policy in links
-        ]
-    )
+    packed = []
+    for url, kind, text, file, nofollow, valid, sitemap, action, policy, asks in links:
+        marks = file + 2 * nofollow + 4 * (not valid) + 8 * sitemap + 16 * action
+        packed.append((url, kind, text, marks + 32 * policy + 256 * asks))
+    return _compact_json(packed)
 
 
 def _unpacked(url: str, kind: str, text: str, bits: int) -> Link:
     marks = bool(bits & 1), bool(bits & 2), not bits & 4, bool(bits & 8), bool(bits & 16)
-    return Link(url, kind, text, *marks, referrer_policy=bits >> 5 & 7)
+    return Link(url, kind, text, *marks, referrer_policy=bits >> 5 & 7, asks_first=bool(bits & 256))
 
 
 class Catalog:

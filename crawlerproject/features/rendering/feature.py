@@ -301,7 +301,7 @@ def _merged(in_markup: list[Link], from_browser: list[Link], page: ExtractedLink
     """Each link once. One that the markup marks as an action or as nofollow stays so."""
     links: dict[tuple[str, str, str], Link] = {}
     for link in in_markup:
-        if link[:3] not in links or link.is_action:
+        if link[:3] not in links or link.is_action or link.asks_first:
             links[link[:3]] = link
     embedded = {link.url for link in in_markup if link.kind == "embed"}
     is_nofollow = not page.robots.isdisjoint(("nofollow", "none"))

@@ -110,3 +110,11 @@ def test_preferences_are_no_login_and_a_download_may_ask_first(serve, crawl, tmp
     out = crawl(site.url(), headers="Accept-Language: de", max_pages=0)
     assert out.reasons(site) == {"/weg/b.zip": "action"} and "without the login" not in out.stdout
     assert all("zustimmung=ja" in hit.headers["Cookie"] for hit in site.hits)
+
+
+@pytest.mark.parametrize("login", [{}, {"headers": "Authorization: Bearer 0123456789abcdef"}])
+def test_a_download_that_asks_first_may_cost_a_member_something(serve, crawl, login):
+    asking = '<a href="{}" data-confirm="5 credits. OK?">Download</a>'.format
+    site = serve({"/": asking("/get/7") + asking("/files/a.gpkg"), "*": page()})
+    crawl(site.url(), **login)
+    assert "/files/a.gpkg" in site.paths and ("/get/7" in site.paths) == (not login)

@@ -113,7 +113,9 @@ class LinkList:
                     self.remark = Reason.TOO_MANY_LINKS.because(f"only the first {limit:,} were read")
                     break
                 # The generated constructor costs twice as much.
-                links[key] = new_link(Link, (url, kind, text, is_file, nofollow, valid, False, False, 0))
+                links[key] = new_link(
+                    Link, (url, kind, text, is_file, nofollow, valid, False, False, 0, False)
+                )
             elif not nofollow and links[key].nofollow:
                 links[key] = links[key]._replace(nofollow=False)
         _cache.grew(len(shared) - known_before)
@@ -131,7 +133,8 @@ def apply_referrer_policies(extracted: ExtractedLinks, of_document: int, by_url:
     if of_document or by_url:
         new_link = tuple.__new__
         extracted.links = [
-            new_link(Link, (*link[:-1], by_url.get(link.url, of_document))) for link in extracted.links
+            new_link(Link, (*link[:-2], by_url.get(link.url, of_document), link.asks_first))
+            for link in extracted.links
         ]
 
 

@@ -28,7 +28,7 @@ from crawlerproject.core.extract.links.guesses import (
 )
 from crawlerproject.core.extract.links.handlers import handler_links
 from crawlerproject.core.extract.links.nesting import check_nesting
-from crawlerproject.core.extract.links.questions import Question, harmless_among
+from crawlerproject.core.extract.links.questions import Question, judge_questions
 from crawlerproject.core.extract.links.script import import_map, script_mentions
 from crawlerproject.core.extract.links.url_attributes import Attributes, keyword
 from crawlerproject.core.extract.opt_outs import TDM
@@ -81,6 +81,7 @@ class _Findings:
     # The href and text of links that change something. A text of None marks every link to that URL.
     actions: set[tuple[str, str | None]] = field(default_factory=set)
     questions: dict[str, Question] = field(default_factory=dict)  # the other links that ask first, by href
+    unsure: set[str] = field(default_factory=set)  # the URLs of those that only a visitor may follow
     referrer_policy: int | None = None  # from a meta element
     link_policies: set[tuple[str, int]] = field(default_factory=set)  # of the hrefs that have their own
     has_inner_documents: bool = False
@@ -122,6 +123,8 @@ def read_tree(
             else link
             for link in extracted.links
         ]
+    if found.unsure:
+        extracted.links = [link._replace(asks_first=link.url in found.unsure) for link in extracted.links]
     by_url: dict[str, int] = {}
     for target, policy in found.link_policies:
         by_url[target] = stricter(policy, by_url.get(target, policy))
@@ -161,16 +164,15 @@ def _collect(
                 if depth < MAX_INNER_DOCUMENTS:
                     code = source.encode()
                     inner = _collect(parse_markup(code), code, base, encoding, links, depth + 1)
-                    found.actions |= inner.actions
+                    found.actions |= inner.actions | {(one, None) for one in inner.unsure}
                     found.link_policies |= inner.link_policies
     links.add(mentions[start:], base, encoding)
     found.canonical = None if found.canonical is None else resolve(found.canonical, base, encoding)
     found.actions = {(resolve(href, base, encoding) or href, text) for href, text in found.actions}
     if found.questions:
         asking = {resolve(href, base, encoding) or href: one for href, one in found.questions.items()}
-        found.actions |= {
-            (one, None) for one in asking.keys() - harmless_among(asking, url, links.result().links)
-        }
+        actions, found.unsure = judge_questions(asking, url, links.result().links)
+        found.actions |= {(one, None) for one in actions}
     found.link_policies = {(resolve(href, base, encoding) or href, one) for href, one in found.link_policies}
     return found
 

@@ -20,6 +20,7 @@ _DOWNLOAD = re.compile(
 )
 _SIZE = re.compile(r"\d\s?(?:[kKMGT]i?[Bo]|[КМГТ]Б)(?![A-Za-z])")
 _MORE_SCRIPTS = re.compile(r"php\d|[psx]html|asmx|cfm|jsf|pl|py")
+_CALL = re.compile(r"\breturn\b|[\w.]*confirm\w*\s*\(", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")
 _LEAST_PAGES_OF_ITS_FORM = 2
 
@@ -32,42 +33,58 @@ class Question(NamedTuple):
     has_download_attribute: bool
 
 
-def harmless_among(asking: Mapping[str, Question], page_url: str, links: Iterable[Link]) -> set[str]:
+class Verdicts(NamedTuple):
+    """The URLs that must not be fetched."""
+
+    for_anyone: set[str]
+    with_a_login: set[str]  # the question may name a price
+
+
+def judge_questions(asking: Mapping[str, Question], page_url: str, links: Iterable[Link]) -> Verdicts:
     """`asking` is by URL, and `links` are all of the page's.
 
-    A button that deletes a file may name that file and its size too. But it stands beside a link to it.
+    A button that deletes a file may name that file too. But it stands beside a link to it.
     """
     urls = {url: split_url(url) for url in (page_url, *(link.url for link in links if link.valid))}
     items = Counter(item for parts in urls.values() for item in _items_in(parts))
     plain = Counter(_numbered_form(parts) for url, parts in urls.items() if url not in asking)
-    found = set()
+    files, likely = set(), set()
     for url in asking.keys() & urls.keys():
         parts, question = urls[url], asking[url]
+        if _has_command(parts):
+            continue
         is_alone = all(items[item] == 1 for item in _items_in(parts))
         is_like_pages = (form := _numbered_form(parts)) and plain[form] >= _LEAST_PAGES_OF_ITS_FORM
-        if (
-            _only_downloads(parts, question)
-            or (is_alone and _is_about_file(parts, question))
-            or is_like_pages
-        ):
-            found.add(url)
-    return {url for url in found if not _has_command(urls[url])}
+        if question.has_download_attribute or (is_alone and not parts.query and _is_file_name(parts.path)):
+            files.add(url)
+        elif is_like_pages or _only_downloads(parts, question) or (is_alone and _names_file(question.label)):
+            likely.add(url)
+    return Verdicts(asking.keys() - files - likely, likely)
 
 
 def _only_downloads(parts: Parts, question: Question) -> bool:
-    """Whether its label says nothing else, apart from a format and a size, or its URL ends in that."""
-    said = [word for word in words_of(_SIZE.sub("", question.label)) if not is_file_suffix(word)]
-    named = [word for value in _values_of(parts) if not _is_file_name(value) for word in words_of(value)]
-    return question.has_download_attribute or any(
-        _DOWNLOAD.fullmatch(words) for words in (" ".join(said), *named[-1:])
-    )
+    """Whether its label, its question or the end of its URL says "download", and nothing else.
+
+    Any other word, in any language, may tell what is to become of the download.
+    """
+    names = [name_in(name) for name in unquote(parts.path).split("/") if _says_something(name)]
+    has_verb = any(_says_something(value) for _, value in parse_qsl(parts.query or ""))
+    texts = [question.label, _CALL.sub("", question.prompt), *([] if has_verb else names[-1:])]
+    return any(_DOWNLOAD.fullmatch(" ".join(_words_besides_file(text))) for text in texts)
 
 
-def _is_about_file(parts: Parts, question: Question) -> bool:
-    text = f"{question.label} {question.prompt}"
-    is_file = not parts.query and _is_file_name(parts.path)
-    is_named = is_file_suffix(suffix_of(question.label))
-    return is_file or is_named or bool(_SIZE.search(text) or _DOWNLOAD.search(text.lower()))
+def _says_something(value: str) -> bool:
+    return bool(words_of(value)) and not _is_file_name(value)
+
+
+def _words_besides_file(text: str) -> list[str]:
+    """Without a file's name, format and size."""
+    rest = (word for word in _SIZE.sub("", text).split() if not _names_file(word.strip("?'\"();")))
+    return [word for word in words_of(" ".join(rest)) if not is_file_suffix(word)]
+
+
+def _names_file(text: str) -> bool:
+    return " " not in text and is_file_suffix(suffix_of(text))
 
 
 def _is_file_name(name: str) -> bool:
