@@ -165,7 +165,7 @@ def _read_script(element: bytes) -> _Script:
     # Or in a setting, as `next = null` does from `next = "part-2"`. Linked data is for search engines.
     if len(code) < _MOST_SETTINGS_BYTES and b"ld+json" not in tag and (unset := set(_UNSET.findall(code))):
         payload += f" and no {zlib.crc32(b' '.join(sorted(unset))):x}"
-    settings = settings_in_code(code[:_SMALL_BYTES]) if b"ld+json" not in tag else ()
+    settings = settings_in_code(code) if b"ld+json" not in tag else ()
     if _DATA_TYPE.search(tag):
         return _Script(b"", b"", b"", payload, True, (), settings)
     source, loader, writer = _SOURCE.search(tag), _LOADS_CONTENT.search(code), _WRITES_CONTENT.search(code)

@@ -8,14 +8,18 @@ from selectolax.lexbor import LexborNode
 
 from crawlerproject.core.model.links import Setting
 
-_MOST_OF_A_KIND = 100
+_MOST_OF_A_KIND, _MOST_IN_CODE, _SEARCHED_BYTES = 100, 200, 128 << 10
 _LONGEST_LABEL = 30
 # An element with an id and a count as its text or its value.
 _COUNT = re.compile(
     rb"""id=(?<=\sid=)["']?([a-zA-Z][\w-]{1,40}+)[^<>]{0,200}?(?:>|\svalue=["']?)\(?(\d{1,9})\)?["'<\s>]"""
 )
+_META = re.compile(
+    rb"""<meta (?:name|itemprop|property)=["']?([\w:-]{1,40}+)["']? content=["']([\w-]{0,20})["']"""
+)
 _IN_CODE = re.compile(
-    rb"""(?<![\w$])([a-zA-Z_]\w{2,40}+)["']?\s?(?:[:(]|=(?!=))\s?["']?(\d{1,9}\b|true\b|false\b)?"""
+    rb"""(?<![\w$])([a-zA-Z_]{2,40}+)["']?\s?(?:[:(]|=(?!=))\s?"""
+    rb"""(?:(\[\]|\{\}|""|null\b)|["']?(\d{1,9}\b|true\b|false\b))?"""
 )
 _DIGITS = re.compile(r"\d+")
 
@@ -27,9 +31,10 @@ def setting(name: str, value: str) -> Setting:
 
 
 def settings_in_code(code: bytes) -> tuple[Setting, ...]:
-    """The names that an inline script sets or calls, each with the number or the truth that follows it."""
-    found = islice(_IN_CODE.finditer(code), _MOST_OF_A_KIND)
-    return tuple({setting(one[1].decode(), (one[2] or b"").decode()) for one in found})
+    """The names that an inline script sets or calls, each with its number or truth, or 0 if it is empty."""
+    found = dict.fromkeys(_IN_CODE.findall(code[:_SEARCHED_BYTES]))
+    settings = (setting(name.decode(), "0" if empty else value.decode()) for name, empty, value in found)
+    return tuple(islice(dict.fromkeys(settings), _MOST_IN_CODE))
 
 
 def settings_in_markup(body: LexborNode, markup: bytes) -> Iterator[Setting]:
@@ -37,6 +42,8 @@ def settings_in_markup(body: LexborNode, markup: bytes) -> Iterator[Setting]:
         yield _DIGITS.sub("", name), ""
     for found in islice(_COUNT.finditer(markup), _MOST_OF_A_KIND):
         yield setting(_DIGITS.sub("", found[1].decode()), found[2].decode())
+    for found in islice(_META.finditer(markup), _MOST_OF_A_KIND):
+        yield setting(found[1].decode(), found[2].decode())
 
 
 def label_of(control: LexborNode) -> str:

@@ -10,7 +10,8 @@ from crawlerproject.core.extract.settings import label_of, setting, settings_in_
 from crawlerproject.core.model.links import CONTROL, Setting
 
 _OUTER_LEVELS, _MOST_OUTER_ELEMENTS = 4, 120
-_MOST_BOXES, _MOST_DATA_ATTRIBUTES = 100, 300
+_MOST_BOXES, _MOST_CONTROLS = 100, 400
+_MOST_DATA_ATTRIBUTES, _VALUES_AT_EACH_END, _SEARCHED_BYTES = 100, 5, 1 << 20
 _LONGEST_NAME = 100
 _BOXES = ":blank:is(div,section,article,aside,main,ul,ol,dl,table,tbody,p):is([id],[class])"
 _CONTROLS = ":is(button,[role=button],[role=tab],[onclick])"
@@ -21,8 +22,11 @@ _DATA_ATTRIBUTE = re.compile(
     rb"""data-(?<=\sdata-)([\w-]{1,40}+)=(?:["']([^"'>]{0,%d})|([^\s>]{0,%d}))"""
     % (_LONGEST_WORD, _LONGEST_WORD)
 )
-_NO_VALUES = (b"", b"0", b"false")
-_NUMBERS = re.compile(r"\d+")
+_NO_VALUES = ("", "0", "false")
+# And ids, which are hexadecimal or have digits in several places.
+_NUMBERS = re.compile(
+    r"(?<![^\W_])(?:(?=[a-f]*\d)[\da-f]{6,}|[a-zA-Z]*+(?:\d++[a-zA-Z]++){2}[^\W_]*+)(?![^\W_])|\d+"
+)
 
 
 class Skeleton(NamedTuple):
@@ -47,18 +51,16 @@ def skeleton_of(body: LexborNode | None, markup: bytes) -> Skeleton:
         names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}"[:_LONGEST_NAME].split()
         boxes.update(names)
         hooks.add(" ".join(["empty", *names, *(name for name in attributes if name.startswith("data-"))]))
-    for control in body.css(_CONTROLS)[:_MOST_BOXES]:
+    for control in body.css(_CONTROLS)[:_MOST_CONTROLS]:
         attributes = control.attributes
         name = (attributes.get("class") or "").strip().partition(" ")[0] or attributes.get("id")
         hooks.add(hook := f"{CONTROL}{control.tag} {attributes.get('role') or ''} {name or ''}")
         settings.add(setting(_NUMBERS.sub("", hook[:_LONGEST_NAME]), label_of(control)))
-    for found in islice(_DATA_ATTRIBUTE.finditer(markup), _MOST_DATA_ATTRIBUTES):
+    for name, value in _data_attributes(markup):
         # A long value, or one with words, may be content, where another page has only an id or nothing.
-        value = found[2] or found[3] or b""
-        is_text = b" " in value or len(value) == _LONGEST_WORD
-        kind = "words" if is_text else "nothing" if value in _NO_VALUES else "word"
-        hooks.add(f"data-{found[1].decode()}={kind}")
-        settings.add(setting(f"data-{found[1].decode()}", "" if is_text else value.decode(errors="replace")))
+        is_text = " " in value or len(value) == _LONGEST_WORD
+        hooks.add(f"{name}={'words' if is_text else 'nothing' if value in _NO_VALUES else 'word'}")
+        settings.add(setting(name, "," * ("," in value) if is_text else value))
     return Skeleton(_without_numbers(_outer_elements(body)), _without_numbers(hooks), boxes, settings)
 
 
@@ -66,6 +68,18 @@ def names_of_box(hook: str) -> list[str]:
     """The classes, id and data attributes of the empty container that a hook stands for, if it does."""
     kind, *names = hook.split() or [""]
     return names if kind == "empty" else []
+
+
+def _data_attributes(markup: bytes) -> list[tuple[str, str]]:
+    """A few values of each name, so that the rows of a large menu leave room for the rest."""
+    values: dict[bytes, list[bytes]] = {}
+    for name, quoted, bare in dict.fromkeys(_DATA_ATTRIBUTE.findall(markup[:_SEARCHED_BYTES])):
+        values.setdefault(name, []).append(quoted or bare)
+    return [
+        (f"data-{name.decode()}", value.decode("latin-1"))
+        for name, of_name in islice(values.items(), _MOST_DATA_ATTRIBUTES)
+        for value in {*of_name[:_VALUES_AT_EACH_END], *of_name[-_VALUES_AT_EACH_END:]}
+    ]
 
 
 def _without_numbers(traits: set[str]) -> set[str]:

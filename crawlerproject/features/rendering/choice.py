@@ -153,7 +153,7 @@ class RenderChoice:
         family, self._has_news = self._family(entry, signs), True
         if sample.scripts:
             self._scripts[family] = sample.scripts
-            self._cues.read_scripts(family, sample.scripts)
+        self._cues.read_scripts(family, sample.scripts, sample.markup)
         with self._editing(family) as evidence:
             was_proved, was_gaining = evidence.is_proved(signs), evidence.is_gaining
             patterns = len(evidence.patterns_for(signs))

@@ -4,6 +4,7 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 
+from crawlerproject.core.extract.script_signs import inline_scripts, writes_content
 from crawlerproject.core.frontier.contracts import CrawlState
 from crawlerproject.core.model.links import CONTROL, ScriptSigns, Setting
 from crawlerproject.core.policy.shared_notes import Record, SharedNotes
@@ -22,7 +23,7 @@ _ONE_WORD = re.compile(rb"""["'`]([\w%-]{2,40})["'`]""")
 
 
 class Vocabulary:
-    """The names and paths in the script files of a family. No other can matter to them."""
+    """The names and paths in the scripts of a family. No other can matter to them."""
 
     def __init__(self, scripts: Sequence[bytes]) -> None:
         self._words = {_spelling(word) for code in scripts for word in set(_WORD.findall(code))}
@@ -50,8 +51,10 @@ class Cues:
         self._vocabularies: Recent[str, Vocabulary] = Recent(_MOST_FAMILIES)
         self._running: dict[str, tuple[str, set[str]]] = {}  # by URL: the family, and the names on trial
 
-    def read_scripts(self, family: str, scripts: Sequence[bytes]) -> None:
-        if family not in self._vocabularies:
+    def read_scripts(self, family: str, files: Sequence[bytes], markup: bytes) -> None:
+        """Those of a sample. An inline script that only holds settings would know all their names."""
+        if family not in self._vocabularies and markup:
+            scripts = [*files, *filter(writes_content, inline_scripts(markup))]
             self._vocabularies[family] = Vocabulary([code[:MAX_COMPARED_CHARS] for code in scripts])
 
     def begin_sample(self, family: str, url: str, signs: ScriptSigns, markup: bytes, passed: int) -> bool:

@@ -243,7 +243,7 @@ class PageLoader:
             # Each report of a visit is posted with another body, so only the response tells data from that.
             name = entry.url if request.method == "GET" else f"{zlib.crc32(body)} {entry.url}"
             is_plain = request.method == "GET" and reply.status == 200 and len(body) == len(reply.body)
-            is_query = request.method == "POST" and body.lstrip().startswith((b"{", b"["))
+            is_query = request.method == "POST" and reply.status == 200 and _may_hold_rows(reply)
             self.data[name] = Data(body, is_plain and not request.is_after_click, is_query)
 
     def _credentials(self, request: PageRequest, url: str) -> Credentials:
@@ -373,6 +373,13 @@ class PageLoader:
 def _unanswered(request: PageRequest) -> Reply | None:
     """For what a click may not send."""
     return WITHHELD if request.type in DATA_TYPES else _BLANK_IMAGE if request.type == "Image" else None
+
+
+def _may_hold_rows(reply: Reply) -> bool:
+    """JSON, or a piece of a page, which is empty where there is nothing to show."""
+    start = reply.body[:100].lstrip()[:1]
+    is_html = any(name.lower() == "content-type" and "html" in value for name, value in reply.headers)
+    return start in (b"{", b"[") or (is_html and start in (b"", b"<"))
 
 
 def _is_same_site(one: Entry, other: Entry) -> bool:

@@ -88,3 +88,11 @@ def test_a_script_that_loads_is_known_by_its_calls_and_not_by_its_strings():
 
 def test_a_value_without_quotes_ends_at_a_space():
     assert "data-b=nothing" in signs_of(f"<p data-a=1 data-b=0>{FILLS}").hooks
+
+
+def test_a_random_id_makes_no_template_of_its_own():
+    boxes = ("ad-3f9c01ab77de", "ad-0b1e44c9d2f3", "reviews")
+    first, second, third = (
+        signs_of(f'{TEXT}<div id="{one}"></div><script src=/a.js></script>') for one in boxes
+    )
+    assert first.hooks == second.hooks != third.hooks

@@ -13,6 +13,8 @@ CODE = b"""if (list.dataset.maxPages > 1 || params.has_more || count.value > 0) 
     routes = {single_event: true}; if (location.pathname.startsWith('/jobs/')) go(TREE['/a/tree']);
     document.querySelector('.transcript').append('Read');"""
 
+MENU = "".join(f'<a data-track="to-{"x" * (at % 30)}{at}">' for at in range(500))
+
 
 @pytest.fixture
 def cues(tmp_path):
@@ -20,7 +22,7 @@ def cues(tmp_path):
     folder.take()
     with closing(folder.connect()) as db:
         cues = Cues(SqliteFrontier(db, lambda: False).state, 0)
-        cues.read_scripts("family", [CODE])
+        cues.read_scripts("family", [CODE], b"<p>")
         yield cues
     folder.unlock()
 
@@ -54,6 +56,9 @@ def sample_in_vain(cues, *page):
         ("<body class='single-post'>", "<body class='single-event'>", True),
         ("<body class='postid-7'>", "<body class='postid-8 tag-oak'>", False),
         ("<button>Share</button>", "<button>Share</button><button>Answers</button>", True),
+        ('<script>{"params": []}</script>', '<script>{"params": [{"a": "Text"}]}</script>', True),
+        ('<meta name="count" content="0">', '<meta name="count" content="3">', True),
+        pytest.param(f"{MENU}<ul data-max-pages=1>", f"{MENU}<ul data-max-pages=4>", True, id="a menu"),
         ("<p class=a>", "<p class='a transcript'>", True),
     ],
 )

@@ -314,7 +314,7 @@ def _note_action(href: str, text: str, attributes: Attributes, found: _Findings)
         if mentions_command(f"{text} {prompt}"):
             found.actions.add((href, None))
         else:
-            found.questions[href] = Question(text, prompt, "download" in attributes)
+            found.questions[href] = Question(text, prompt[:_MAX_FACT_LENGTH], "download" in attributes)
 
 
 def _asks_first(attributes: Attributes) -> bool:
