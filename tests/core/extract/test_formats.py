@@ -68,7 +68,7 @@ def test_every_form_of_sitemap_gives_the_same_urls(form):
         sniff("http://h/s", "application/octet-stream", BODIES[form], sitemap_expected=True)[1] == "sitemap"
     )
     links = extract_links("http://h/s", BODIES[form], "sitemap", {"x-robots-tag": "noindex, nofollow"}).links
-    assert links == [(url, "link", "", False, False, True, False, False, 0) for url in URLS]
+    assert links == [(url, "link", "", False, False, True, False, False, 0, False) for url in URLS]
 
 
 def test_an_index_names_sitemaps_and_an_extension_names_files():
