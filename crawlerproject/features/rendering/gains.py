@@ -42,10 +42,17 @@ def added_text(served: ParsedPage, rendered: ParsedPage) -> list[Words]:
     before, after = _blocks(served), _blocks(rendered)
     edited = {word for block in before if block not in after for word in block}
     served_text = f" {' '.join(word for block in before for word in block)} "
-    new = islice((block for block in after if block not in before), 4 * _MOST_ITEMS)
+    # A highlighter only cuts code into other pieces.
+    recut = {_letters_of(block) for block in before if block not in after}
+    changed = (block for block in after if block not in before)
+    new = islice((block for block in changed if _letters_of(block) not in recut), 4 * _MOST_ITEMS)
     # A table of contents only repeats the page.
     unserved = (block for block in new if f" {' '.join(block)} " not in served_text)
     return [words for block in unserved if (words := tuple(word for word in block if word not in edited))]
+
+
+def _letters_of(block: Words) -> str:
+    return "".join(filter(str.isalnum, "".join(block)))
 
 
 def _blocks(page: ParsedPage) -> dict[Words, None]:

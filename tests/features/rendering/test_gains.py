@@ -114,3 +114,8 @@ def test_a_short_text_may_replace_a_longer_placeholder(kept, shown, is_better):
 )
 def test_a_url_may_be_its_pages_own_with_a_cache_buster(url, page_url, expected):
     assert only_adds_cache_buster(url, page_url) == expected
+
+
+def test_a_highlighter_that_cuts_an_address_into_pieces_adds_nothing():
+    served, shown = (parsed(f"<pre>Listen {one}</pre>") for one in ("127.0.0.1", "127.0<b>.</b> 0.1"))
+    assert gains.added_text(served, shown) == []
