@@ -70,6 +70,8 @@ def test_lookalikes(path):
         ('<a href="/x/7" data-confirm="false">a</a>', False),
         ('<a href="/pay" data-method="paypal">a</a>', False),
         ('<a href="/f/a.gpkg" data-confirm="Varma?">a</a>', False),
+        ('<a href="/poista/anna@example.com" data-confirm="Varma?">a</a>', True),
+        ('<a href="/poista/example.fi" data-confirm="Varma?">a</a>', True),
         ('<a href="/cgi-bin/tyhjenna.pl" data-confirm="Varma?">a</a>', True),
         ('<a href="/hae?id=7" data-confirm="Varma?">kysely.zip</a>', False),
         ('<a href="/hae?id=7" data-confirm="Télécharger a.zip (300 Mo) ?">a</a>', False),

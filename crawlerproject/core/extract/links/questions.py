@@ -13,6 +13,7 @@ from crawlerproject.core.model.links import Link
 from crawlerproject.core.urls.commands import commands_in_path, commands_in_query, name_in, words_of
 from crawlerproject.core.urls.media import is_file_suffix, suffix_of
 from crawlerproject.core.urls.normal import Parts, split_url
+from crawlerproject.core.urls.scope import public_suffixes
 
 _DOWNLOAD = re.compile(
     r"download(?:en)?|herunterladen|t[eé]l[eé]charger|descargar?|scarica(?:re)?|baixar|pobierz|скачать"
@@ -88,9 +89,12 @@ def _names_file(text: str) -> bool:
 
 
 def _is_file_name(name: str) -> bool:
-    """With any suffix but that of a page or a script."""
-    suffix = suffix_of(name)
-    return any(map(str.isalpha, suffix)) and name_in(name) == name and not _MORE_SCRIPTS.fullmatch(suffix)
+    """With any suffix but that of a page, a script or a domain, in which a user's address ends too."""
+    if is_file_suffix(suffix := suffix_of(name)):
+        return True
+    if not any(map(str.isalpha, suffix)) or name_in(name) != name or _MORE_SCRIPTS.fullmatch(suffix):
+        return False
+    return not public_suffixes()(f"name.{suffix}").suffix
 
 
 def _values_of(parts: Parts) -> list[str]:
