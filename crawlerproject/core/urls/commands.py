@@ -24,7 +24,7 @@ _OBJECTS = frozenset(
 )
 _WORD = re.compile(r"[^\W\d_]+")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_SCRIPT_SUFFIX = re.compile(r"\.(?:php|aspx?|ashx|jsp|cgi|do|action|html?)$", re.IGNORECASE)
+_SCRIPT_SUFFIX = re.compile(r"\.(?:php\d?|aspx?|as[hm]x|js[fp]|cfm|cgi|p[ly]|do|action|[psx]?html?)$", re.I)
 # Parameters whose value names a command. Another's value, as in ?q=delete, is only data.
 COMMAND_NAMES = re.compile(
     r"(?:.*action|.*cmd|command|do|op|act|task|mode|func|function|method|event|_?m|a|r|page|route)\d?"

@@ -69,7 +69,17 @@ def test_lookalikes(path):
         ('<a href="/x/7" data-confirm>a</a>', True),
         ('<a href="/x/7" data-confirm="false">a</a>', False),
         ('<a href="/pay" data-method="paypal">a</a>', False),
-        ('<a href="/f/a.gpkg" data-confirm="Varma?">a</a>', False),
+        ('<a href="/f/a.gpkg" data-confirm="Varma?">a.gpkg</a>', False),
+        ('<a href="/f/a.gpkg" data-confirm="Varma?">Tiet (2 GB)</a>', False),
+        ("".join(f'<a href="/f/{name}.gpkg" data-confirm="Varma?">a</a>' for name in "abc"), False),
+        ('<a href="/poista/john.doe" data-confirm="Varma?">Poista john.doe</a>', True),
+        (
+            "".join(
+                f'<a href="/poista/{name}" data-confirm="Varma?">×</a>'
+                for name in ("a.doe", "b.doe", "c.doe", "d.roe")
+            ),
+            True,
+        ),
         ('<a href="/poista/anna@example.com" data-confirm="Varma?">a</a>', True),
         ('<a href="/poista/example.fi" data-confirm="Varma?">a</a>', True),
         ('<a href="/cgi-bin/tyhjenna.pl" data-confirm="Varma?">a</a>', True),

@@ -20,10 +20,9 @@ _DOWNLOAD = re.compile(
     r"|ダウンロード|下[载載]|다운로드"
 )
 _SIZE = re.compile(r"\d\s?(?:[kKMGT]i?[Bo]|[КМГТ]Б)(?![A-Za-z])")
-_MORE_SCRIPTS = re.compile(r"php\d|[psx]html|asmx|cfm|jsf|pl|py")
 _CALL = re.compile(r"\breturn\b|[\w.]*confirm\w*\s*\(", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")
-_LEAST_PAGES_OF_ITS_FORM = 2
+_LEAST_PAGES_OF_ITS_FORM, _LEAST_FILES_OF_A_FORMAT = 2, 3
 
 
 class Question(NamedTuple):
@@ -49,6 +48,7 @@ def judge_questions(asking: Mapping[str, Question], page_url: str, links: Iterab
     urls = {url: split_url(url) for url in (page_url, *(link.url for link in links if link.valid))}
     items = Counter(item for parts in urls.values() for item in _items_in(parts))
     plain = Counter(_numbered_form(parts) for url, parts in urls.items() if url not in asking)
+    suffixes = Counter(suffix_of(parts.path) for url, parts in urls.items() if url in asking)
     files, likely = set(), set()
     for url in asking.keys() & urls.keys():
         parts, question = urls[url], asking[url]
@@ -56,11 +56,21 @@ def judge_questions(asking: Mapping[str, Question], page_url: str, links: Iterab
             continue
         is_alone = all(items[item] == 1 for item in _items_in(parts))
         is_like_pages = (form := _numbered_form(parts)) and plain[form] >= _LEAST_PAGES_OF_ITS_FORM
-        if question.has_download_attribute or (is_alone and not parts.query and _is_file_name(parts.path)):
+        if question.has_download_attribute or (is_alone and _is_file(parts, question, suffixes)):
             files.add(url)
         elif is_like_pages or _only_downloads(parts, question) or (is_alone and _names_file(question.label)):
             likely.add(url)
     return Verdicts(asking.keys() - files - likely, likely)
+
+
+def _is_file(parts: Parts, question: Question, suffixes: Counter[str]) -> bool:
+    """An unknown suffix may be the end of a name, as in /remove/john.doe, so it needs a second sign."""
+    if parts.query or not _is_file_name(parts.path):
+        return False
+    suffix, name = suffix_of(parts.path), unquote(parts.path).rpartition("/")[2]
+    is_format = is_file_suffix(suffix) or suffixes[suffix] == suffixes.total() >= _LEAST_FILES_OF_A_FORMAT
+    is_labelled = question.label == name or _SIZE.search(question.label) is not None
+    return is_format or is_labelled or _only_downloads(parts, question)
 
 
 def _only_downloads(parts: Parts, question: Question) -> bool:
@@ -92,7 +102,7 @@ def _is_file_name(name: str) -> bool:
     """With any suffix but that of a page, a script or a domain, in which a user's address ends too."""
     if is_file_suffix(suffix := suffix_of(name)):
         return True
-    if not any(map(str.isalpha, suffix)) or name_in(name) != name or _MORE_SCRIPTS.fullmatch(suffix):
+    if not any(map(str.isalpha, suffix)) or name_in(name) != name:
         return False
     return not public_suffixes()(f"name.{suffix}").suffix
 
