@@ -20,10 +20,10 @@ _NO_TEXT = 20
 _SEARCHED_BYTES = 48 << 10
 _SMALL_BYTES = 16 << 10
 _MOST_SETTINGS_BYTES = 1 << 10
-_MOST_SCRIPTS, _MOST_INLINE_SCRIPTS = 500, 50
+_MOST_SCRIPTS, _MOST_INLINE_SCRIPTS, _MOST_FILES = 500, 50, 100
 
 _DATA_TYPE = re.compile(rb"""type=["']?(?:[\w/+-]*(?:json|template|html|xml)|importmap|speculation)""", re.I)
-_SOURCE = re.compile(rb"""\bsrc=["']?([^"'\s?>]+)""", re.IGNORECASE)
+_SOURCE = re.compile(rb"""\bsrc=["']?(([^"'\s?>]+)[^"'\s>]*)""", re.IGNORECASE)
 _LOADS_CONTENT = re.compile(
     rb"\b(?:fetch|import|attachShadow)\(|XMLHttpRequest|\$\.(?:ajax|get|getJSON|post)\(|\baxios\b|\.load\(['\"]"
     rb"|customElements|IntersectionObserver"
@@ -77,6 +77,7 @@ class _Script(NamedTuple):
     is_data: bool  # it is not run
     link_attributes: tuple[bytes, ...] = ()  # those that it makes links of
     settings: tuple[Setting, ...] = ()
+    source: str = ""  # all of its src
 
 
 def may_run_scripts(markup: bytes) -> bool:
@@ -116,7 +117,19 @@ def script_signs(url: str, markup: bytes, text: int, skeleton: Skeleton) -> Scri
         tuple(sorted(skeleton.boxes)),
         need == Need.CERTAIN or has_root,
         tuple(skeleton.settings.union(*(script.settings for script in elements[:_MOST_INLINE_SCRIPTS]))),
+        tuple(script.source for script in scripts if script.source)[:_MOST_FILES],
     )
+
+
+def kind_of_script(url: str, code: bytes) -> str:
+    """Equal for the files of one name that are about as long, and do or hold the same sort of things."""
+    script = _read_script(b"<script>" + code[:_SMALL_BYTES])
+    name = _name_of_file(url.partition("?")[0].encode())
+    return f"{zlib.crc32(b' '.join((name, script.loads, script.writes, script.payload.encode()))):x}"
+
+
+def _name_of_file(path: bytes) -> bytes:
+    return _NUMBERS.sub(b"#", path.rstrip(b"/").rpartition(b"/")[2])
 
 
 def inline_scripts(markup: bytes) -> Iterator[bytes]:
@@ -179,11 +192,10 @@ def _read_script(element: bytes) -> _Script:
         # Two scripts that load something may do so on quite different occasions.
         calls = sorted(set(_CALL.findall(_STRING.sub(b"", code))))
         payload += f" and the calls {zlib.crc32(b' '.join(calls)):x}"
-    file = source[1].rstrip(b"/").rpartition(b"/")[2] if source else b""
+    file, url = (_name_of_file(source[2]), source[1].decode(errors="replace")) if source else (b"", "")
     loads = loader[0] if loader else b"module" if b"module" in tag else b""
-    return _Script(
-        _NUMBERS.sub(b"#", file), loads, writer[0] if writer else b"", payload, False, copied, settings
-    )
+    writes = writer[0] if writer else b""
+    return _Script(file, loads, writes, payload, False, copied, settings, url.replace("&amp;", "&"))
 
 
 def _without_idle_code(code: bytes) -> bytes:

@@ -9,7 +9,6 @@ from selectolax.lexbor import LexborNode
 from crawlerproject.core.model.links import Setting
 
 _MOST_OF_A_KIND, _MOST_IN_CODE, _SEARCHED_BYTES = 100, 200, 128 << 10
-_LONGEST_LABEL = 30
 # An element with an id and a count as its text or its value.
 _COUNT = re.compile(
     rb"""id=(?<=\sid=)["']?([a-zA-Z][\w-]{1,40}+)[^<>]{0,200}?(?:>|\svalue=["']?)\(?(\d{1,9})\)?["'<\s>]"""
@@ -44,9 +43,3 @@ def settings_in_markup(body: LexborNode, markup: bytes) -> Iterator[Setting]:
         yield setting(_DIGITS.sub("", found[1].decode()), found[2].decode())
     for found in islice(_META.finditer(markup), _MOST_OF_A_KIND):
         yield setting(found[1].decode(), found[2].decode())
-
-
-def label_of(control: LexborNode) -> str:
-    """Only of its first elements, since a control may hold a whole page."""
-    texts = (inner.text(deep=False)[:_LONGEST_LABEL] for inner in islice(control.traverse(), 3))
-    return " ".join(" ".join(texts).split())[:_LONGEST_LABEL]

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from crawlerproject.core.extract.settings import label_of, setting, settings_in_markup
+from crawlerproject.core.extract.labels import label_of
+from crawlerproject.core.extract.settings import setting, settings_in_markup
 from crawlerproject.core.model.links import CONTROL, Setting
 
 _OUTER_LEVELS, _MOST_OUTER_ELEMENTS = 4, 120
@@ -22,6 +23,10 @@ _DATA_ATTRIBUTE = re.compile(
     rb"""data-(?<=\sdata-)([\w-]{1,40}+)=(?:["']([^"'>]{0,%d})|([^\s>]{0,%d}))"""
     % (_LONGEST_WORD, _LONGEST_WORD)
 )
+# As hx-get, x-data or wire:poll. The prefixes that are left out are those of HTML and SVG themselves.
+_DIRECTIVE = re.compile(rb""" ([a-z]{1,4}+[-:][a-z][\w-]{0,40}+)[\w:.-]{0,40}+=["']""")
+_STANDARD_PREFIX = re.compile(rb"(?:aria|data|http|xml|fill|clip|stop|font|text|line|mask|word)[-:]")
+_CALL = re.compile(r"([\w$]++)\(")
 _NO_VALUES = ("", "0", "false")
 # And ids, which are hexadecimal or have digits in several places.
 _NUMBERS = re.compile(
@@ -33,9 +38,7 @@ class Skeleton(NamedTuple):
     """A page without its text and its numbers."""
 
     layout: set[str]  # its outer elements
-    hooks: set[
-        str
-    ]  # where a script may put or find something: empty containers, controls and data attributes
+    hooks: set[str]  # where a script may put or find something: empty containers, controls and attributes
     boxes: set[str]  # the ids and classes of its empty containers
     settings: set[Setting]
 
@@ -54,13 +57,16 @@ def skeleton_of(body: LexborNode | None, markup: bytes) -> Skeleton:
     for control in body.css(_CONTROLS)[:_MOST_CONTROLS]:
         attributes = control.attributes
         name = (attributes.get("class") or "").strip().partition(" ")[0] or attributes.get("id")
+        if not name and (call := _CALL.search((attributes.get("onclick") or "")[:_LONGEST_NAME])):
+            name = call[1]
         hooks.add(hook := f"{CONTROL}{control.tag} {attributes.get('role') or ''} {name or ''}")
-        settings.add(setting(_NUMBERS.sub("", hook[:_LONGEST_NAME]), label_of(control)))
+        settings.add(setting(_NUMBERS.sub("", hook[:_LONGEST_NAME]), label_of(control)[:_LONGEST_WORD]))
     for name, value in _data_attributes(markup):
         # A long value, or one with words, may be content, where another page has only an id or nothing.
         is_text = " " in value or len(value) == _LONGEST_WORD
         hooks.add(f"{name}={'words' if is_text else 'nothing' if value in _NO_VALUES else 'word'}")
         settings.add(setting(name, "," * ("," in value) if is_text else value))
+    hooks.update(_directives(markup))
     return Skeleton(_without_numbers(_outer_elements(body)), _without_numbers(hooks), boxes, settings)
 
 
@@ -80,6 +86,12 @@ def _data_attributes(markup: bytes) -> list[tuple[str, str]]:
         for name, of_name in islice(values.items(), _MOST_DATA_ATTRIBUTES)
         for value in {*of_name[:_VALUES_AT_EACH_END], *of_name[-_VALUES_AT_EACH_END:]}
     ]
+
+
+def _directives(markup: bytes) -> list[str]:
+    """The attributes by which a page gives orders to a library."""
+    names = dict.fromkeys(_DIRECTIVE.findall(markup[:_SEARCHED_BYTES]))
+    return [name.decode() for name in names if not _STANDARD_PREFIX.match(name)][:_MOST_DATA_ATTRIBUTES]
 
 
 def _without_numbers(traits: set[str]) -> set[str]:

@@ -61,6 +61,7 @@ class ScriptSigns(NamedTuple):
     boxes: tuple[str, ...]  # the ids and classes of its empty containers
     is_shell: bool  # what it shows may be the same on every route of an application
     settings: tuple[Setting, ...] = ()  # in which the pages of one template differ
+    files: tuple[str, ...] = ()  # the URLs of its scripts, as they are written
 
 
 @dataclass

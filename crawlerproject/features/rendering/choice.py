@@ -72,6 +72,7 @@ class _Family:
     """What this worker alone knows of a family."""
 
     passed: int = 0  # pages that are not large
+    has_had_sample: bool = False
     sizes: deque[int] = field(default_factory=lambda: deque(maxlen=_RECENT_SIZES))
     running: list[ScriptSigns] = field(default_factory=list)  # samples
     sample_ended: asyncio.Event = field(default_factory=asyncio.Event)
@@ -107,7 +108,11 @@ class RenderChoice:
         large, is_named = is_large(body.size, here.sizes), partial(self._is_named, family, body)
         while (
             choice := self.evidence(entry, signs).choose(
-                signs, here.running, is_large=large, is_named=is_named
+                signs,
+                here.running,
+                is_large=large,
+                is_named=is_named,
+                has_scripts=here.has_had_sample,
             )
         ) == Choice.WAIT:
             on_wait()
@@ -115,7 +120,7 @@ class RenderChoice:
         if choice == Choice.PASS_OVER and self._has_untried_trigger(entry, signs, body):
             choice = Choice.SAMPLE
         if choice == Choice.PASS_OVER and not large:
-            is_cued = self._cues.begin_sample(family, entry.url, signs, body.read(), here.passed)
+            is_cued = self._cues.begin_sample(family, entry, signs, body.read(), here.passed)
             choice = Choice.SAMPLE if is_cued else choice
         if choice == Choice.PASS_OVER and not await is_data_idle(self.evidence(entry, signs)):
             choice = Choice.RENDER
@@ -129,6 +134,7 @@ class RenderChoice:
                 yield True
             finally:
                 here.running.remove(signs)
+                here.has_had_sample = True
                 self._cues.end_sample(entry.url)
                 here.sample_ended.set()
                 here.sample_ended.clear()
@@ -159,7 +165,9 @@ class RenderChoice:
             patterns = len(evidence.patterns_for(signs))
             has_gained = evidence.learn(signs, sample)
         if not (has_gained or was_proved):
-            self._cues.count_idle_sample(family, entry.url, signs, sample.markup)
+            self._cues.count_idle_sample(family, entry, signs, sample.markup)
+        if has_gained and (followers := set(self._cues.followers_of(entry.url))):
+            self._repeat(family, [page for page in self._passed.of(family) if page.key in followers])
         if len(evidence.patterns_for(signs)) > patterns:
             # Nobody has asked for their data.
             hooks = hooks_of(template_of(signs))

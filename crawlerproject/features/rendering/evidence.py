@@ -50,6 +50,7 @@ class Sample(NamedTuple):
     idle_data: Sequence[tuple[Pattern, str]] = ()  # each with the name of its answer
     triggers: Sequence[tuple[str, bool]] = ()  # those of its scripts, each with whether the page had it
     markup: bytes = b""
+    script_kinds: Sequence[str] = ()  # of the files of its own site
 
 
 class PassedPage(NamedTuple):
@@ -88,6 +89,7 @@ class Evidence:
     audited: int = 0  # how many pages the audit drew from, if there was one since the last gain
     patterns: dict[str, list[Pattern]] = field(default_factory=dict)  # of idle data, by a template's hooks
     idle_answers: list[str] = field(default_factory=list)
+    idle_scripts: list[str] = field(default_factory=list)  # the kinds of file of the samples without a gain
     triggers: dict[str, bool] = field(default_factory=dict)  # with whether a sample has had it
 
     def choose(
@@ -97,10 +99,12 @@ class Evidence:
         *,
         is_large: bool = False,
         is_named: Callable[[str], bool] = bool,
+        has_scripts: bool = True,
     ) -> Choice:
         """`running` are the samples under way.
 
         A large page is a sample only for a new hook that `is_named` by its scripts. Small ones do the rest.
+        A worker looks for cues only once it `has_scripts`, so it needs one sample of its own.
         """
         template = template_of(signs)
         if self._pages_due(template) > 0:
@@ -109,6 +113,8 @@ class Evidence:
             # The next result may take a gain back, so their number at a time only doubles.
             most = max(1, self.rendered.get(template, 0)) if self.is_gaining else 1
             return Choice.SAMPLE if [*map(template_of, running)].count(template) < most else Choice.WAIT
+        if self.tried and not has_scripts and not is_large:
+            return Choice.WAIT if running else Choice.SAMPLE
         if self.is_gaining:
             running = [one for one in running if template_of(one) not in self.gains]
         if is_large and running and not self.dry:
@@ -166,6 +172,8 @@ class Evidence:
             is_for_layout = self._is_untried(signs.layout) and not self._is_untried(signs.hooks)
             self.idle_layouts += is_for_layout and not own
             self.tried |= dict.fromkeys((*signs.layout, *signs.hooks), 1)
+        if not own:
+            self.idle_scripts = [*dict.fromkeys((*self.idle_scripts, *sample.script_kinds))][-_MOST_TRAITS:]
         self._learn_idle_data(hooks_of(template), sample)
         for name, is_present in sample.triggers if len(self.triggers) < _MOST_TRAITS else ():
             self.triggers[name] = is_present or self.triggers.get(name, False)

@@ -1,11 +1,12 @@
 """Render one attempt's page in a tab, and tell what came of it."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from crawlerproject.core.extract.links.collector import tidy_text
+from crawlerproject.core.extract.labels import tidy_text
 from crawlerproject.core.model.attempt import Attempt
 from crawlerproject.core.model.entry import Entry, Flag, State
 from crawlerproject.core.model.exchange import Exchange
@@ -64,7 +65,7 @@ class Visit(NamedTuple):
     downloaded: list[tuple[Entry, Exchange]]
     problem: Problem  # why there is no snapshot, or what the page had to do without
     data: dict[str, Data]  # that it asked its own site for
-    scripts: list[tuple[bytes, bool]]  # each with whether its own site sent it
+    scripts: dict[str, tuple[bytes, bool]]  # by URL, with whether its own site sent it
     has_broken_down: bool = False  # in every try, the tab crashed or hung
     forget_doubtful: Callable[[], str | None] = lambda: None  # see `PageLoader`
     has_asked_for_data: bool = False  # of any host, and whether or not that was sent
@@ -100,7 +101,7 @@ class Renderer:
             logger.info("Cannot render %s: %s", attempt.entry.url, error)
             destination, problem = _destination(error, attempt.entry), Problem(str(error), True, False)
             loaded = list(loader.links), loader.downloaded
-            visit = Visit(None, [], destination, *loaded, problem, {}, [], isinstance(error, Breakdown))
+            visit = Visit(None, [], destination, *loaded, problem, {}, {}, isinstance(error, Breakdown))
             return visit._replace(reloads=_is_reload(error, attempt.entry))
         if snapshot.screenshot is not None:
             self._shared.tracker.record_auxiliary(attempt, _screenshot_record(attempt, snapshot.screenshot))
@@ -108,23 +109,39 @@ class Renderer:
         problem = loader.failures.problem or Problem(None, False, False)
         if not problem.is_own and (cause := explorer.bound or loader.guard.held):
             problem = Problem(cause, True, False)
-        requested, scripts = list(loader.links), list(loader.scripts.values())
-        loaded = requested, loader.downloaded
-        visit = Visit(snapshot, routes, None, *loaded, problem, loader.data, scripts)
+        loaded = list(loader.links), loader.downloaded
+        visit = Visit(snapshot, routes, None, *loaded, problem, loader.data, loader.scripts)
         return visit._replace(
             forget_doubtful=loader.forget_doubtful, has_asked_for_data=loader.has_asked_for_data
         )
 
     async def fetch_data(self, attempt: Attempt, url: str) -> Exchange | None:
         """Ask as the page's script would, under the same rules, but without a browser."""
-        request = PageRequest(url, "GET", {"Referer": attempt.entry.url}, b"", "Fetch")
-        ruling = RequestRules(self._shared.config, attempt.entry).apply(request)
-        if ruling.entry is None or not ruling.is_saved:
+        request, entry = self._own_request(attempt, url, "Fetch")
+        return await self._download(request, entry, attempt) if entry else None
+
+    async def fetch_script(self, attempt: Attempt, url: str) -> bytes | None:
+        """Likewise. The response then serves both the browser and the crawl."""
+        (request, entry), shared = self._own_request(attempt, url, "Script"), self._shared
+        if entry is None or attempt.entry.flags & Flag.WITHOUT_LOGIN:
             return None
+        async with shared.locks.setdefault(entry.key, asyncio.Lock()):
+            reply = shared.held.cached(entry.key) or await shared.held.find(entry, is_static=True)
+            if reply is None and (exchange := await self._download(request, entry, attempt)):
+                if (reply := reply_from(exchange)) and reply.status == 200:
+                    shared.held.remember(entry.key, reply)
+                shared.preloaded.put(entry, exchange)
+                self._queue_ahead([entry])
+        return reply.body if reply and reply.status == 200 else b""
+
+    def _own_request(self, attempt: Attempt, url: str, kind: str) -> tuple[PageRequest, Entry | None]:
+        request = PageRequest(url, "GET", {"Referer": attempt.entry.url}, b"", kind)
+        ruling = RequestRules(self._shared.config, attempt.entry).apply(request)
+        return request, ruling.entry if ruling.is_saved and ruling.is_own_host else None
+
+    async def _download(self, request: PageRequest, entry: Entry, attempt: Attempt) -> Exchange | None:
         credentials = Credentials(not attempt.entry.flags & Flag.WITHOUT_LOGIN)
-        download = await self._shared.client.download(
-            request, ruling.entry, attempt, credentials, is_outside=False
-        )
+        download = await self._shared.client.download(request, entry, attempt, credentials, is_outside=False)
         return download.whole
 
     def archive_files(self, visit: Visit) -> None:
@@ -133,10 +150,7 @@ class Renderer:
             self._shared.preloaded.archive(entry.key)
 
     def queue_files(self, visit: Visit, in_markup: list[Link]) -> list[Link]:
-        """Queue the page's downloads ahead of other URLs, so that none is held for long.
-
-        Returns the links that only the browser knows.
-        """
+        """Queue the page's downloads. Returns the links that only the browser knows."""
         preloaded, entries = self._shared.preloaded, []
         linked = {link.url for link in in_markup if link.kind == "link"}
         # A router may load a page ahead, and get only a part of it. The crawl fetches the whole by itself.
@@ -145,15 +159,20 @@ class Renderer:
             if entry.url in pages:
                 preloaded.archive(entry.key)
             else:
-                entry.rank = 0
                 entries.append(entry)
         if entries:
-            self._frontier.queue.add(entries)
-            for row in self._frontier.inspector.lookup_many(entry.key for entry in entries):
-                if row.state not in (State.QUEUED, State.CLAIMED):
-                    preloaded.archive(row.entry.key)
+            self._queue_ahead(entries)
         requested = [link for link in visit.requested if link.url not in linked]
         return [*visit.routes, *filter(None, [visit.destination]), *requested]
+
+    def _queue_ahead(self, preloaded: list[Entry]) -> None:
+        """Of other URLs, so that no response is held for long."""
+        for entry in preloaded:
+            entry.rank = 0
+        self._frontier.queue.add(preloaded)
+        for row in self._frontier.inspector.lookup_many(entry.key for entry in preloaded):
+            if row.state not in (State.QUEUED, State.CLAIMED):
+                self._shared.preloaded.archive(row.entry.key)
 
     async def _render_with_retries(
         self, attempt: Attempt, loader: PageLoader, is_later: bool

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from crawlerproject.core.extract.script_signs import inline_scripts
+from crawlerproject.core.extract.script_signs import inline_scripts, kind_of_script
 from crawlerproject.core.model.attempt import Attempt
 from crawlerproject.core.model.entry import Flag
 from crawlerproject.core.model.links import ExtractedLinks, Need, ScriptSigns
@@ -17,6 +17,7 @@ from crawlerproject.features.rendering.aside import Aside
 from crawlerproject.features.rendering.browser.messages import Snapshot
 from crawlerproject.features.rendering.choice import RenderChoice
 from crawlerproject.features.rendering.evidence import Evidence, Sample
+from crawlerproject.features.rendering.own_scripts import OwnScripts
 from crawlerproject.features.rendering.triggers import has_trigger, triggers_in
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ class Sampling:
     def __init__(self, crawl: Crawl, aside: Aside) -> None:
         self._crawl, self._config, self._tracker = crawl, crawl.workspace.config, crawl.tracker
         self.choice = RenderChoice(crawl.workspace.frontier, self._config.stored.generation)
-        self._aside = aside
+        self._aside, self._own_scripts = aside, OwnScripts()
 
     def may_go_ahead(self, attempt: Attempt, signs: ScriptSigns) -> bool:
         """Whether the other features may judge it as it was served, and its links need not wait for it.
@@ -74,8 +75,13 @@ class Sampling:
     async def _is_data_idle(
         self, renderer: "Renderer", attempt: Attempt, signs: ScriptSigns, evidence: Evidence
     ) -> bool:
-        """Whether the page's own data is what showed nothing on the samples. It is then archived."""
+        """Whether the page's own scripts and data are what showed nothing on the samples."""
         assert attempt.page is not None
+        fetch = partial(renderer.fetch_script, attempt)
+        if not await self._own_scripts.are_idle(
+            attempt.entry.url, attempt.page, evidence.idle_scripts, fetch
+        ):
+            return False
         answers = []
         for pattern in evidence.patterns_for(signs):
             url = idle_data.url_for(pattern, attempt.entry.url)
@@ -96,6 +102,7 @@ class Sampling:
     ) -> None:
         is_proved = self.choice.evidence(attempt.entry, signs).is_proved(signs)
         sample = Sample() if is_proved else await self._sample(attempt, result, visit_later)
+        self._own_scripts.note_rendered(attempt.entry.url, result.served)
         self.choice.learn(attempt.entry, signs, sample)
 
     async def _sample(self, attempt: Attempt, result: Rendered, visit_later: VisitLater) -> Sample:
@@ -123,8 +130,10 @@ class Sampling:
             if (pattern := idle_data.pattern_of(attempt.entry.url, name))
             and evidence.has_room_for(served.script_signs, pattern)
         }
-        own_scripts = (code[: gains.MAX_COMPARED_CHARS] for code, is_own in visit.scripts if is_own)
-        scripts = [*own_scripts, *inline_scripts(markup := attempt.response.content.read())]
+        own = {
+            url: code[: gains.MAX_COMPARED_CHARS] for url, (code, is_own) in visit.scripts.items() if is_own
+        }
+        scripts = [*own.values(), *inline_scripts(markup := attempt.response.content.read())]
         triggers = {name: has_trigger(markup, name) for name in triggers_in(scripts)}
         holds_back = gains.holds_text_back(
             rendered, (visit.data[name].body for name in data - idle.keys()), scripts
@@ -135,10 +144,11 @@ class Sampling:
         return Sample(
             items,
             holds_back,
-            [code for code, _ in visit.scripts],
+            [code for code, _ in visit.scripts.values()],
             list(idle.values()),
             list(triggers.items()),
             markup,
+            [kind_of_script(url, code) for url, code in own.items()],
         )
 
 

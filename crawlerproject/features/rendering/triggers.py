@@ -19,13 +19,17 @@ def leads_of_requests(code: bytes) -> Iterator[bytes]:
 
 def triggers_in(scripts: Iterable[bytes]) -> list[str]:
     leads = (lead for code in scripts for lead in leads_of_requests(code))
-    names = (name for lead in leads for one in _LOOKUP.findall(lead) for name in _NAME.findall(b"#" + one))
-    return [name.decode() for name in dict.fromkeys(names)][:_MOST_TRIGGERS]
+    # The argument of getElementById is a name with no sign before it.
+    return _names_in(b"#" + argument for lead in leads for argument in _LOOKUP.findall(lead))
 
 
 def selectors_in(code: bytes) -> list[str]:
     """All the classes and ids that a script's selectors name."""
-    names = (name for selector in _LOOKUP.findall(code) for name in _NAME.findall(selector))
+    return _names_in(_LOOKUP.findall(code))
+
+
+def _names_in(selectors: Iterable[bytes]) -> list[str]:
+    names = (name for selector in selectors for name in _NAME.findall(selector))
     return [name.decode() for name in dict.fromkeys(names)][:_MOST_TRIGGERS]
 
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from crawlerproject.core.extract.links.collector import MAX_TEXT_LENGTH
+from crawlerproject.core.extract.labels import MAX_TEXT_LENGTH
 from crawlerproject.core.extract.links.extractor import extract_links
 from crawlerproject.core.extract.links.url_attributes import srcset_urls
 from crawlerproject.core.extract.rewrite import rewrite_html

@@ -55,9 +55,8 @@ def test_how_much_a_page_needs_its_scripts(markup, need):
 
 def test_pages_that_differ_in_text_and_numbers_share_a_template():
     first = signs_of(PRODUCT.format(n=2, text=TEXT))
-    assert first == signs_of(
-        PRODUCT.format(n=207, text=f"{TEXT}<table><tr><td><b>Size</b></table><!-- a -->")
-    )
+    second = signs_of(PRODUCT.format(n=207, text=f"{TEXT}<table><tr><td><b>Size</b></table><!-- a -->"))
+    assert first._replace(files=("/app.js?v=207",)) == second
     assert first.boxes == ("more",)
 
 
@@ -70,6 +69,8 @@ def test_pages_that_differ_in_text_and_numbers_share_a_template():
         ("></div></div>", ">Full</div></div>", "hooks"),
         ("data-id=1", "data-id='a review'", "hooks"),
         ("data-id=1", "data-id=0", "hooks"),
+        ("data-id=1", "data-id=1 hx-get='/more'", "hooks"),
+        ("data-id=1", "data-id=1 x-on:click.once='go()'", "hooks"),
         ("data-id=1", f"data-id={'QSByZXZpZXcg' * 4}", "hooks"),
         ("var n = 1", "var n = []", "hooks"),
         ("var n = 1", "n = 'A fine kettle'", "hooks"),
@@ -84,6 +85,17 @@ def test_a_script_that_loads_is_known_by_its_calls_and_not_by_its_strings():
     codes = "fetch('/a').then(show)", "fetch('/b(2)').then(show)", "wait().then(() => fetch(1))"
     first, second, third = (signs_of(f"{TEXT}<script>{code}</script>").hooks for code in codes)
     assert first == second != third
+
+
+def test_a_control_without_a_name_is_known_by_what_it_calls():
+    calls = "showAnswer(1)", "showAnswer(2)", "window.print()"
+    first, second, third = (signs_of(f'{FILLS}<button onclick="{call}">Go</button>').hooks for call in calls)
+    assert first == second != third
+
+
+def test_the_attributes_of_html_and_svg_make_no_other_template():
+    drawing = '<svg aria-label="Oak"><path fill-rule="evenodd"/></svg>'
+    assert signs_of(FILLS + TEXT + drawing).hooks == signs_of(FILLS + TEXT).hooks
 
 
 def test_a_value_without_quotes_ends_at_a_space():

@@ -239,6 +239,39 @@ def test_rare_reviews_are_found_however_they_are_loaded(serve, crawl, way):
     assert "A fine kettle" in out.documents(site)["/p/13"]["text"]
 
 
+def test_a_script_file_of_a_pages_own_is_read_once_and_tells_whether_the_page_needs_the_browser(serve, crawl):
+    code = (
+        "<script src=/a.js></script><script nomodule src=/old.js></script><script src='/c.js?k={}x'></script>"
+    )
+    site = serve({
+        "/": page(*(f"/p/{n}" for n in range(30))),
+        **{f"/p/{n}": page(text=f"{n}{ARTICLE}") + code.format(n) for n in range(30)},
+        **{f"/c.js?k={n}x": script("show([])") for n in range(30)},
+        "/a.js": script("show = all => document.body.append(...all)"),
+        "/old.js": script("document.write('An old browser')"),
+    })  # fmt: skip
+    out = crawl(site.url(), outputs=ALL_OUTPUTS, text="all", per_host=1)
+    assert sum(one["rendered"] for one in out.documents(site).values()) <= 5
+    assert sorted(path for path in site.paths if "c.js" in path) == sorted(f"/c.js?k={n}x" for n in range(30))
+    crawler("check", out)
+
+    site.routes["/c.js?k=23x"] = script("show(['A fine kettle that boils quickly'])")
+    out = crawl(site.url(), outputs=ALL_OUTPUTS, text="all", per_host=1, overwrite="remove")
+    assert "A fine kettle" in out.documents(site)["/p/23"]["text"]
+
+
+def test_a_resumed_crawl_still_finds_a_cue(serve, crawl):
+    rows = '<ul data-pages="{}"><li>Loppu</ul><script src=/a.js></script>'
+    site = serve({
+        "/": page(*(f"/c/{n}" for n in range(30))),
+        **{f"/c/{n}": page(text=f"{n}{ARTICLE}") + rows.format(1 + (n == 23)) for n in range(30)},
+        "/a.js": script("const list = document.querySelector('[data-pages]');"
+                        "if (list.dataset.pages > 1) list.append('A fine kettle');"),
+    })  # fmt: skip
+    crawl(site.url(), outputs=ALL_OUTPUTS, text="all", per_host=1, max_pages=10)
+    assert "A fine kettle" in crawl(outputs=ALL_OUTPUTS, max_pages=100).documents(site)["/c/23"]["text"]
+
+
 def test_a_page_with_a_class_that_a_large_script_looks_for_is_rendered(serve, crawl):
     waiting = "<p class=arviot>Hetkinen</p>"
     code = """if (document.querySelector(".arviot"))

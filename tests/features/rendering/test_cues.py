@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from crawlerproject.core.frontier.sqlite import SqliteFrontier
+from crawlerproject.core.model.entry import Entry
 from crawlerproject.core.storage.folder import Folder
 from crawlerproject.features.rendering.cues import Cues
 from tests.support.responses import ORIGIN, parsed
@@ -29,13 +30,13 @@ def cues(tmp_path):
 
 def page(markup, path="/a/oak"):
     markup += "<script src=/app.js></script>"
-    return "family", ORIGIN + path, parsed(path, markup).script_signs, markup.encode()
+    return "family", Entry(path, ORIGIN + path, "host"), parsed(path, markup).script_signs, markup.encode()
 
 
 def sample_in_vain(cues, *page):
     if is_sample := cues.begin_sample(*page, 0):
         cues.count_idle_sample(*page)
-        cues.end_sample(page[1])
+        cues.end_sample(page[1].url)
     return is_sample
 
 
@@ -82,8 +83,21 @@ def test_an_id_costs_few_samples_and_leaves_room_for_a_rare_cue(cues):
 def test_one_sample_runs_for_a_cue_and_the_cue_stays_unless_that_was_in_vain(cues):
     first, second = (page("<p class=transcript>", path) for path in ("/a/1", "/a/2"))
     assert cues.begin_sample(*first, 0) and not cues.begin_sample(*second, 0)
-    cues.end_sample(first[1])
+    cues.end_sample(first[1].url)
     assert sample_in_vain(cues, *second) and not cues.begin_sample(*first, 0)
+
+
+def test_a_sample_that_is_under_way_hides_no_other_value_and_notes_who_shares_its_own(cues):
+    cues.count_idle_sample(*page("<button>Search</button>"))
+    first, second = (page("<button>Print</button>", path) for path in ("/a/1", "/a/2"))
+    assert cues.begin_sample(*first, 0) and not cues.begin_sample(*second, 0)
+    assert cues.begin_sample(*page("<button>Print</button><button>Answer</button>", "/a/3"), 0)
+    assert cues.followers_of(first[1].url) == ["/a/2", "/a/3"]
+
+
+def test_an_id_costs_no_more_samples_if_they_run_at_once(cues):
+    names = ["ash", "elm", "fir", "oak", "yew", "box"]
+    assert sum(cues.begin_sample(*page(f"<p data-id={name}>", f"/a/{name}"), 0) for name in names) == 3
 
 
 def test_samples_in_vain_grow_with_the_site(cues):

@@ -7,8 +7,6 @@ from crawlerproject.core.model.reasons import Reason
 from crawlerproject.core.urls.normal import URL_PADDING, resolve, split_url
 from crawlerproject.core.utils import bounds
 
-MAX_TEXT_LENGTH = 200
-
 # These name nothing that a server holds.
 _INLINE_SCHEMES = ("javascript:", "data:", "blob:", "about:")
 _MAX_CACHED = 50_000
@@ -136,7 +134,3 @@ def apply_referrer_policies(extracted: ExtractedLinks, of_document: int, by_url:
             new_link(Link, (*link[:-2], by_url.get(link.url, of_document), link.asks_first))
             for link in extracted.links
         ]
-
-
-def tidy_text(text: str, limit: int = MAX_TEXT_LENGTH) -> str:
-    return " ".join(text.split(None, limit)[:limit])[:limit].rstrip()

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from crawlerproject.core.extract.links.collector import tidy_text
+from crawlerproject.core.extract.labels import tidy_text
 from crawlerproject.core.extract.links.url_attributes import base_url
 from crawlerproject.core.extract.script_signs import SHORT_TEXT
 from crawlerproject.core.model.links import Fragments

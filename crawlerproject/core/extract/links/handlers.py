@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from crawlerproject.core.extract.links.collector import tidy_text
+from crawlerproject.core.extract.labels import label_of
 
 _ATTRIBUTES = ("onclick", "ondblclick", "onmousedown", "onmouseup", "onchange", "href")
 _WITH_CODE = ",".join([*(f"[{name}]" for name in _ATTRIBUTES[:-1]), "a[href^='javascript:' i]"])
@@ -29,7 +29,6 @@ _CHOSEN_URL = re.compile(
 )
 _URL_VALUE = re.compile(r"(?:https?://|\.{0,2}/)\S*|\S+\.(?:html?|php|aspx?|pdf)(?:\?\S*)?")
 _MOST_ELEMENTS = 10_000
-_LONGEST_LABEL = 500
 
 
 class HandlerLink(NamedTuple):
@@ -46,7 +45,7 @@ def handler_links(root: LexborNode, markup: bytes) -> Iterator[HandlerLink]:
         attributes = node.attributes
         code = ";".join(attributes.get(name) or "" for name in _ATTRIBUTES)
         for found in _WHOLE_URL.finditer(code):
-            yield HandlerLink(found["text"].replace("\\/", "/"), _label(node), code)
+            yield HandlerLink(found["text"].replace("\\/", "/"), label_of(node), code)
         if node.tag == "select":
             yield from _options(node, code)
 
@@ -68,12 +67,4 @@ def _options(select: LexborNode, code: str) -> Iterator[HandlerLink]:
     for option in islice(select.css("option[value]"), _MOST_ELEMENTS):
         value = option.attributes.get("value") or ""
         if value and (start or _URL_VALUE.fullmatch(value + end) or (chosen and re.search(r"[/?]", value))):
-            yield HandlerLink(start + value + end, _label(option), code)
-
-
-def _label(node: LexborNode) -> str:
-    """Only of its first elements, since handlers may be nested in each other."""
-    texts = (inner.text(deep=False) for inner in islice(node.traverse(), 10))
-    return tidy_text(
-        " ".join(text[:_LONGEST_LABEL] for text in texts).strip() or node.attributes.get("value") or ""
-    )
+            yield HandlerLink(start + value + end, label_of(option), code)

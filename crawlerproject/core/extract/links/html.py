@@ -7,18 +7,17 @@ from itertools import accumulate, islice
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from crawlerproject.core.extract.labels import MAX_TEXT_LENGTH, tidy_text
 from crawlerproject.core.extract.links import url_attributes
 from crawlerproject.core.extract.links.collector import (
     FILE,
     GUESS,
     LINK,
-    MAX_TEXT_LENGTH,
     LinkList,
     Mention,
     Role,
     apply_referrer_policies,
     check_base,
-    tidy_text,
 )
 from crawlerproject.core.extract.links.css import css_urls, may_hold_url
 from crawlerproject.core.extract.links.guesses import (

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote_from_bytes
 
-from crawlerproject.core.extract.links.collector import LINK, LinkList, Mention, tidy_text
+from crawlerproject.core.extract.labels import tidy_text
+from crawlerproject.core.extract.links.collector import LINK, LinkList, Mention
 from crawlerproject.core.model.links import ExtractedLinks
 
 _MAX_LINE_BYTES = 4096
