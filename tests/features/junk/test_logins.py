@@ -15,9 +15,9 @@ ITEMS = range(120)
 LOGIN = '<form method="post">Name <input name="u"> Password <input type="password"></form>'
 
 
-def crawl(folder, second_page, side=""):
+def crawl(folder, second_page, side=lambda path: ""):
     def reply(path, tick):
-        top = f'{side}<a href="/x?to={quote(path)}">Go</a>' * (path.count("x") < 3)
+        top = f'{side(path)}<a href="/x?to={quote(path)}">Go</a>' * (path.count("x") < 3)
         if path == "/":
             return top + "".join(f'<a href="/n/{number}">Note {number}</a>' for number in ITEMS)
         page = second_page(path) if path.startswith("/x") else f"<p>{prose(path)}"
@@ -29,7 +29,18 @@ def crawl(folder, second_page, side=""):
 def test_the_login_page_is_saved_and_its_copies_are_cut(tmp_path):
     simulation = crawl(tmp_path, lambda path: LOGIN)
     assert 1 <= sum(path.startswith("/x") for path in simulation.bodies) <= 45
-    assert set(simulation.skipped.values()) == {"junk: login page /x?to=*"}
+    assert set(simulation.skipped.values()) == {"junk: login page ?to=*"}
+
+
+def with_sign_up(path):
+    return f'<a href="/xy?to={quote(path)}">Join</a>' * (not path.startswith("/x"))
+
+
+def test_two_forms_share_an_audit_and_each_needs_its_own_evidence(tmp_path):
+    simulation = crawl(tmp_path / "forms", lambda path: LOGIN, with_sign_up)
+    assert sum(path.startswith("/x") for path in simulation.bodies) <= 55
+    simulation = crawl(tmp_path / "one", lambda path: "<p>None" if "xy" in path else LOGIN, with_sign_up)
+    assert sum(path.startswith("/xy") for path in simulation.bodies) > len(ITEMS)
 
 
 def one_comment(path):
@@ -38,7 +49,7 @@ def one_comment(path):
 
 @pytest.mark.parametrize("side", ["", LOGIN])
 def test_comments_that_only_one_page_has_are_saved(tmp_path, side):
-    assert "/x?to=/n/111" in crawl(tmp_path, one_comment, side).bodies
+    assert "/x?to=/n/111" in crawl(tmp_path, one_comment, lambda path: side).bodies
 
 
 def test_a_gate_that_some_pages_lack_is_withdrawn_by_the_audit(tmp_path):
