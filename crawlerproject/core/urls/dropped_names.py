@@ -3,7 +3,7 @@
 # Only names that mean nothing else. One like `sid` or `ref` may choose the page, so it needs evidence.
 # IIS ends the name of its session in eight random letters.
 DEFAULT_DROPPED = (
-    *("phpsessid", "jsessionid", "aspsessionid*", "asp.net_sessionid", "cgisessid", "cfid", "cftoken"),
+    *("phpsessid", "jsessionid", "aspsessionid*", "asp.net_sessionid", "cgisessid", "cftoken"),
     *("oscsid", "zenid", "pk_campaign", "pk_kwd", "pk_source", "pk_medium"),
     *("utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content", "utm_id", "utm_name"),
     *("utm_source_platform", "utm_creative_format", "utm_marketing_tactic"),
