@@ -104,9 +104,11 @@ class Address:
 
         A number may well come twice, as in ?qty=1&qty=1.
         """
+        if self.segments != other.segments:
+            return None
         ours, theirs = self._query_words(), other._query_words()
         added = {word for word in ours - theirs if word.isalpha()}
-        if self.segments != other.segments or len(added) < 2 or not added <= theirs.keys():
+        if len(added) < 2 or not added <= theirs.keys():
             return None
         names = (name for name, _ in self.pairs if not added.isdisjoint(words_of(name)))
         return min(names, key=len, default=None)

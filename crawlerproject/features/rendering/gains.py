@@ -66,6 +66,15 @@ def without_dates(text: list[Words], dates: Iterable[str]) -> list[Words]:
     return [block for block in text if not spelled.issuperset(block)]
 
 
+def without_echoes(text: list[Words], echoes: Iterable[str]) -> list[Words]:
+    """Without the page's own title or URL, which breadcrumbs and a "cite as" repeat."""
+    runs = sorted((" ".join(_WORD.findall(echo.lower())) for echo in echoes), key=len, reverse=True)
+    blocks = [f" {' '.join(block)} " for block in text]
+    for run in filter(None, runs):
+        blocks = [block.replace(f" {run} ", " ") for block in blocks]
+    return [words for block in blocks if (words := tuple(block.split()))]
+
+
 def needs_second_visit(
     data: Iterable[str], text: Iterable[Words], links: Iterable[str], seen: Set[int]
 ) -> bool:

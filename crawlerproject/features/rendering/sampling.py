@@ -111,11 +111,12 @@ class Sampling:
         assert attempt.response is not None and served.script_signs is not None
         evidence = self.choice.evidence(attempt.entry, served.script_signs)
         text = gains.without_dates(text, visit.snapshot.dates if visit.snapshot else ())
+        text = gains.without_echoes(text, (served.title or "", served.h1 or "", attempt.entry.url))
         # A router loads linked pages ahead.
         data = visit.data.keys() - {
             link.url for link in served.links if link.kind == "link" and not link.is_file
         }
-        links = {url for url in links if split_url(url).host == attempt.entry.host}
+        links = {url for url in links - {attempt.entry.url} if split_url(url).host == attempt.entry.host}
         if gains.needs_second_visit(data, text, links, set(evidence.seen)):
             later = await visit_later()
             if later.snapshot is not None:

@@ -3,6 +3,7 @@
 import shutil
 import stat
 import subprocess
+from collections import Counter
 
 import pytest
 
@@ -46,7 +47,8 @@ def test_one_folder_holds_the_work_of_all_and_every_command_takes_it(crawl, tree
     tree.assert_whole(out)
     # With a login, /0 is fetched again to see that the first of its links did not act.
     # The other worker also fetches it beforehand, if it takes that link before /0 is committed.
-    assert sorted(site.paths) in (sorted(["/0"] * more + [*tree.paths]) for more in (1, 2))
+    assert set(site.paths) == tree.paths
+    assert Counter(site.paths) - Counter(tree.paths) in ({"/0": 1}, {"/0": 2})
     assert all(hit.headers["X-Key"] == "hunter2" for hit in site.hits if hit.path in tree.paths)
     assert len(list((out / "warc").glob("*.warc.gz"))) == 2
     assert out.reasons(site) == {"/private": "ignored"}

@@ -90,6 +90,17 @@ def test_a_date_that_scripts_spell_out_is_no_added_text():
     assert gains.without_dates(text, ["3 days ago"]) == text[1:]
 
 
+def test_what_is_left_of_a_breadcrumb_is_the_same_on_each_page():
+    text = [
+        ("you", "are", "here", "old", "oak"),
+        ("cite", "http", "h", "oak"),
+        ("old", "oak"),
+        ("oak", "bark"),
+    ]
+    rest = [("you", "are", "here"), ("cite",), ("oak", "bark")]
+    assert gains.without_echoes(text, ["Old oak", "", "http://h/oak"]) == rest
+
+
 @pytest.mark.parametrize(
     ("kept", "shown", "is_better"),
     [(20, "19.90 €", True), (20, "", False), (20, "3 days ago", False), (10, "Application error", False)],
