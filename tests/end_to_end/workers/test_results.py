@@ -47,8 +47,10 @@ def test_one_folder_holds_the_work_of_all_and_every_command_takes_it(crawl, tree
     tree.assert_whole(out)
     # With a login, /0 is fetched again to see that the first of its links did not act.
     # The other worker also fetches it beforehand, if it takes that link before /0 is committed.
-    assert set(site.paths) == tree.paths
-    assert Counter(site.paths) - Counter(tree.paths) in ({"/0": 1}, {"/0": 2})
+    # A worker that gets the two equal pages in a row checks with an earlier one that no wall is up.
+    again = Counter(site.paths) - Counter(tree.paths)
+    assert set(site.paths) == tree.paths and again["/0"] in (1, 2, 3)
+    assert again.total() - min(again["/0"], 2) <= 1, again
     assert all(hit.headers["X-Key"] == "hunter2" for hit in site.hits if hit.path in tree.paths)
     assert len(list((out / "warc").glob("*.warc.gz"))) == 2
     assert out.reasons(site) == {"/private": "ignored"}
