@@ -89,6 +89,10 @@ def has_appeared(target: str | None, before: Collection[str], after: Collection[
     return target in after and target not in before and all(link in after for link in before)
 
 
+def has_grown(before: Collection[str], after: Collection[str]) -> bool:
+    return len(after) > len(before) and all(link in after for link in before)
+
+
 def is_button_of_row(url: str, shape: Shape, links: PageLinks) -> bool:
     """Whether all rows have such a link with one text, beside another link to the same item."""
     values = take_apart(url).values

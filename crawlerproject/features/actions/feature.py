@@ -99,19 +99,20 @@ class ActionGuard(Feature):
         if not self._is_on_trial(entry):
             return None
         layout = take_apart(entry.url).layout
+        page_url = self._redirects.linking_page(entry) or entry.url
         if self._awaits_verdict(entry):
             self.crawl.tracker.release(attempt.claim)
             await asyncio.sleep(_VERDICT_SECONDS)
             return Requeue()
+        if page_url != entry.url:
+            await self._pages.until_stored(page_url)
         await self._settle(self._notes.newest(layout).get("sent"), attempt)
         self._notes.forget(layout)  # another worker's trial may have ended a moment ago
         if reason := self._held_reason(entry.url, self._record(entry.url)):
             return Refuse(reason)
         if not self._is_on_trial(entry):
             return None
-        trial = await self._checks.trial_of(
-            entry.url, self._redirects.linking_page(entry) or entry.url, attempt
-        )
+        trial = await self._checks.trial_of(entry.url, page_url, attempt)
         if trial.needs_check and (acted_at := self._notes.newest(entry.host).get("acted_at")):
             # That action may have taken this link away, for which this URL must not get the blame.
             links = await self._pages.since(acted_at, trial.page_url, attempt)
@@ -243,7 +244,10 @@ class ActionGuard(Feature):
         """Look for the effect of a trial that is being rendered, or that a kill or a failure left open."""
         row = self._frontier.inspector.lookup(self._config.url_keys.key(sent[0])) if sent else None
         if sent and row and row.state != State.DECLINED:
-            trial = self._trials.get(row.entry.key) or await self._checks.trial_of(sent[0], sent[1], attempt)
+            trial = self._trials.get(row.entry.key)
+            if trial is None:
+                trial = await self._checks.trial_of(sent[0], sent[1], attempt)
+                trial = trial._replace(is_unanswered=row.state != State.DONE)
             if trial.needs_check and await self._checks.has_changed_page(trial, attempt):
                 self._hold(trial.shapes.wide, trial.url)
             elif row.entry.key in self._trials:
@@ -268,10 +272,7 @@ def _receipt(attempt: Attempt, trial: Trial) -> str | None:
     assert attempt.response is not None
     if bare := bare_receipt(attempt.response, attempt.links.links if attempt.links else []):
         return bare
-    is_extra = trial.shapes.is_about_page or evidence.is_button_of_row(
-        trial.url, trial.shapes.wide, trial.links
-    )
-    if attempt.page is None or attempt.response.status != 200 or not is_extra:
+    if attempt.page is None or attempt.response.status != 200 or not trial.is_button:
         return None
     return receipt_in(PageWords(attempt.entry, attempt.page), trial.page_url, trial.links, trial.shapes.wide)
 

@@ -1,8 +1,10 @@
 """The links of the pages that the crawl has fetched: as they were, and as they are now."""
 
+import asyncio
 from collections.abc import Callable, Iterable
 
 from crawlerproject.core.model.attempt import Attempt
+from crawlerproject.core.model.entry import State
 from crawlerproject.core.model.links import Link
 from crawlerproject.core.policy.admission import new_entry
 from crawlerproject.core.storage.renderings import has_rendering
@@ -13,6 +15,7 @@ from crawlerproject.crawling.responses import process_response
 from crawlerproject.features.actions.evidence import PageLinks
 
 _REMEMBERED_PAGES = 200
+_MOST_POLLS, _POLL_SECONDS = 100, 0.01
 _GONE = (404, 410)
 
 
@@ -42,6 +45,15 @@ class LinkingPages:
             stored = self._crawl.workspace.catalog.links(self._config.url_keys.key(page_url))
             links = self._links[page_url] = hyperlinks(stored)
         return links
+
+    async def until_stored(self, page_url: str) -> None:
+        """So that a run after a kill still knows the page as it was. A slow page is not awaited."""
+        key, inspector = self._config.url_keys.key(page_url), self._crawl.workspace.frontier.inspector
+        for _ in range(_MOST_POLLS):
+            if (row := inspector.lookup(key)) is None or row.state != State.CLAIMED:
+                return
+            self._crawl.committer.commit_soon()
+            await asyncio.sleep(_POLL_SECONDS)
 
     async def known(self, page_url: str, attempt: Attempt) -> PageLinks:
         links = self._links[page_url] = self.stored(page_url) or await self.now(page_url, attempt) or {}

@@ -31,6 +31,12 @@ class Trial(NamedTuple):
     served: PageLinks  # if the link is about its page, that page's links without a browser
     has_passed: bool = False  # that was done before its response was examined
     attempt: Attempt | None = None  # once it is sent
+    is_unanswered: bool = False  # it went before, and nobody knows where it redirected
+
+    @property
+    def is_button(self) -> bool:
+        """Whether it stands on an item's page, or beside the item's own link."""
+        return self.shapes.is_about_page or evidence.is_button_of_row(self.url, self.shapes.wide, self.links)
 
     @property
     def has_redirected(self) -> bool:
@@ -88,6 +94,7 @@ class Checks:
             evidence.has_vanished(trial.url, trial.shapes.wide, trial.links, after)
             or evidence.has_left_its_page(trial.url, trial.served, after)
             or evidence.has_appeared(target, trial.links, after)
+            or (trial.is_unanswered and trial.is_button and evidence.has_grown(trial.links, after))
         )
 
 

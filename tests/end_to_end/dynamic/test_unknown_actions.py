@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+import threading
 import zlib
 
 import pytest
@@ -177,6 +178,28 @@ def test_a_link_that_makes_a_copy_goes_once(serve, crawl):
     routes = rows_with("Kopie", lambda n: copies.append(f"/entwurf/{n}") or redirect(copies[-1]))
     site = serve(routes | {"/": lambda hit: routes["/"] + page(*copies), "*": page(title="Entwurf")})
     assert "9 URLs held" in crawl(site.url(), **LOGIN).stdout and len(copies) == 1
+
+
+@pytest.mark.parametrize("effect", ["a copy", "its link goes"])
+def test_an_action_that_a_kill_left_unanswered_is_the_only_one(serve, crawl, effect):
+    sent, killed = [], threading.Event()
+
+    def rows(hit):
+        left = [n for n in range(1, 11) if effect == "a copy" or f"/e/{n}/los" not in sent]
+        links = [*(f"/e/{n}" for n in range(1, 11)), *["/entwurf/1"] * (effect == "a copy" and bool(sent))]
+        return page(*links) + "".join(f'<a href="/e/{n}/los">Los</a>' for n in left)
+
+    def item(hit):
+        if hit.path.endswith("/los"):
+            sent.append(hit.path)
+            process.kill()
+            killed.set()
+        return page(title=hit.path, text=f"All about {hit.path}")
+
+    site = serve({"/": rows, "*": item})
+    process = crawl.start(site.url(), **LOGIN)
+    assert killed.wait(30) and process.wait(30)
+    assert "10 URLs held" in crawl(site.url(), **LOGIN).stdout and sent == ["/e/1/los"]
 
 
 def test_a_link_that_logs_out_goes_last_under_the_next_login_and_then_no_more(serve, crawl):
