@@ -15,7 +15,7 @@ from crawlerproject.core.policy.live_config import LiveConfig
 from crawlerproject.core.policy.shared_notes import SharedNotes
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk.address import address_of
-from crawlerproject.features.junk.barren import Barren, BarrenPages
+from crawlerproject.features.junk.barren import BarrenPages
 from crawlerproject.features.junk.breeding import Breeding
 from crawlerproject.features.junk.controls import Controls
 from crawlerproject.features.junk.far_off import Probe, Prober
@@ -150,7 +150,7 @@ class JunkLearner:
         ):
             news = novelty.judge(page)
         # A barren page is asked too, since it counts towards a run of dated pages.
-        if self._has_only_a_stamp(page, plain_parent, source, news) and news:
+        if self._has_only_a_stamp(page, plain_parent, news) and news:
             news = News(items=news.items, links=news.links, offspring=news.offspring)
         self._streaks.count(address_of(served.url), has_new_text=bool(news.blocks))
         is_view = bool(source and source.is_view) or (not news and novelty.is_view(page))
@@ -202,7 +202,7 @@ class JunkLearner:
             if (is_skipped or row.state == State.QUEUED) and self.is_offspring(entry.parent_url):
                 self.rules.let_through(entry, self.rules.pass_of(entry.key) or VOUCHED)
 
-    def _has_only_a_stamp(self, page: Page, parent_url: str, source: Barren | None, news: News) -> bool:
+    def _has_only_a_stamp(self, page: Page, parent_url: str, news: News) -> bool:
         """Such as the date of a step whose URL cannot be read, or the id that a list gives to one mix."""
         address, parent = address_of(page.url), address_of(parent_url)
         if address.family != parent.family:
@@ -215,9 +215,7 @@ class JunkLearner:
         is_mix = (
             news.is_slight and len(address.pairs) > 1 and self._breeding.views.is_filtered(address, parent)
         )
-        if not (is_mix and novelty.has_only_ids(page, news)):
-            return False
-        return (source is not None and source.is_view) or novelty.is_view(page)
+        return is_mix and novelty.has_only_another_id(page, news)
 
     def _plain_url(self, url: str) -> str:
         """Without the parameters that are known, or were found, to change nothing."""

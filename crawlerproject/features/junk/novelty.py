@@ -23,6 +23,8 @@ from crawlerproject.features.junk.volatility import Volatility
 _LEAST_PROSE, _LEAST_PROSE_BLOCK = 400, 100
 # No probe can look across a gap in a calendar whose URLs cannot be read, so it is walked this far.
 _LEAST_DATED_RUN = 300
+# Such an id may be an order code as well as the search's own, so only a list that would not end loses it.
+_LEAST_MIXES_WITH_ID, _LEAST_VIEWS = 1000, 10
 _MOST_ITEMS = 20  # that tell one list from another
 
 
@@ -38,6 +40,7 @@ class Novelty:
         self._texts = Texts(host, memory, rows, self.volatility)
         self._labels: Recent[Place, list[str]] = Recent(2000)  # how links call a filter's value
         self._dated_runs: Recent[tuple[str, str], tuple[int | None, int]] = Recent(20)  # by family and view
+        self._mixes_with_id: Recent[Hashable, tuple[int, int]] = Recent(100)  # by path and the id's words
 
     def is_familiar(self, address: Address) -> bool:
         """Whether the URL only recombines parts of URLs that were fetched. This one counts from now on."""
@@ -147,8 +150,17 @@ class Novelty:
         self._dated_runs[own.family, own.view] = look, run
         return run >= _LEAST_DATED_RUN
 
-    def has_only_ids(self, page: Page, news: News) -> bool:
-        return stamps.has_only_ids(page, news, self._has)
+    def has_only_another_id(self, page: Page, news: News) -> bool:
+        """Count a mix of filters. True once very many of its list have differed in nothing but an id.
+
+        Some of them must have shown known rows. A finder has none, and the id is its result.
+        """
+        if (words := stamps.words_around_ids(page, news, self._has)) is None:
+            return False
+        place = address_of(page.url).segments, words
+        mixes, views = self._mixes_with_id.get(place, (0, 0))
+        self._mixes_with_id[place] = mixes + 1, views + (views < _LEAST_VIEWS and self.is_view(page))
+        return mixes >= _LEAST_MIXES_WITH_ID and views >= _LEAST_VIEWS
 
     def caption_of(self, page: Page) -> frozenset[str]:
         """The first words that an empty page does not share with all others of its family."""

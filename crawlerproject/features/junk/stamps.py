@@ -44,25 +44,26 @@ def day_grid(blocks: Sequence[str]) -> set[int]:
     return set(rows) if _FOUR_WEEKS in f" {' '.join(rows.values())} ".replace(" 0", " ") else set()
 
 
-def has_only_ids(page: Page, news: News, is_known: Callable[[str], bool]) -> bool:
-    """Whether all that is new is an id in known words, or a link such as "Permalink" that ends in one.
+def words_around_ids(page: Page, news: News, is_known: Callable[[str], bool]) -> frozenset[str] | None:
+    """None unless all that is new is an id in known words, or a link such as "Permalink" that ends in one.
 
     A row with an id is like the other rows of its list, and a page has its own id only once.
     """
     links = news.links.difference(news.offspring)
     if news.embeds or (news.inlays and not news.items) or not 0 < len(news.blocks) + len(links) <= _MOST_IDS:
-        return False
+        return None
     rests = [_without_ids(block) for block in news.blocks]
     if any(
         rest == block or not all(map(is_known, words_of(rest)))
         for rest, block in zip(rests, news.blocks, strict=True)
     ):
-        return False
+        return None
     for url in links:
         label, has_own_id = page.links[url], any(has_id(value) for _, value in address_of(url).places[-1:])
         if not (has_own_id and is_known(label) and [*page.links.values()].count(label) == 1):
-            return False
-    return all(rest and [*map(_without_ids, page.blocks)].count(rest) == 1 for rest in rests)
+            return None
+    is_once = all(rest and [*map(_without_ids, page.blocks)].count(rest) == 1 for rest in rests)
+    return frozenset((*rests, *(page.links[url] for url in links))) if is_once else None
 
 
 def _without_ids(block: str) -> str:

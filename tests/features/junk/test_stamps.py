@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlencode
 
 import pytest
 
+from crawlerproject.features.junk import novelty
 from crawlerproject.features.junk.stamps import without_dates
 from tests.support.dynamic_sites import prose
 from tests.support.generated_sites.simulation import Simulation
@@ -81,8 +82,14 @@ def filters(top, names="abcde", rows=20):
 
 
 @pytest.mark.parametrize("top", ["<p>Search id {}</p>", '<a href="/short/{}">Permalink</a>'])
-def test_a_list_that_gives_each_mix_an_id_ends(tmp_path, top):
+def test_a_large_list_that_gives_each_mix_an_id_ends(tmp_path, top, monkeypatch):
+    monkeypatch.setattr(novelty, "_LEAST_MIXES_WITH_ID", 10)
     assert len(Simulation(filters(top.format), tmp_path, 2000).run().requests) <= 700
+
+
+def test_a_small_list_whose_mixes_each_have_a_code_is_kept_whole(tmp_path):
+    crawl = Simulation(filters("<p>Order code {}</p>".format, "abcd"), tmp_path, 2000).run()
+    assert len(crawl.bodies) == 5**4 + 20
 
 
 def test_a_finder_whose_result_is_an_id_is_kept_whole(tmp_path):
