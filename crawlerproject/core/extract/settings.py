@@ -18,7 +18,7 @@ _META = re.compile(
 )
 _IN_CODE = re.compile(
     rb"""(?<![\w$])([a-zA-Z_]{2,40}+)["']?\s?(?:[:(]|=(?!=))\s?"""
-    rb"""(?:(\[\]|\{\}|""|null\b)|["']?(\d{1,9}\b|true\b|false\b))?"""
+    rb"""(?:(\[\]|\{\}|""|null\b)|["']?((?:(?:\d{1,9}|true|false)\b(?:,\s?)?){1,4}))?"""
 )
 _DIGITS = re.compile(r"\d+")
 
@@ -29,10 +29,16 @@ def setting(name: str, value: str) -> Setting:
     return name, value if is_small else _DIGITS.sub("#", value)
 
 
+def _settings_of(name: bytes, values: bytes) -> Iterator[Setting]:
+    """Each argument of a call such as `init(17, 0)` is one. The name gets a comma for each before it."""
+    for at, value in enumerate(values.decode().replace(",", " ").split() or [""]):
+        yield setting(name.decode() + "," * at, value)
+
+
 def settings_in_code(code: bytes) -> tuple[Setting, ...]:
     """The names that an inline script sets or calls, each with its number or truth, or 0 if it is empty."""
     found = dict.fromkeys(_IN_CODE.findall(code[:_SEARCHED_BYTES]))
-    settings = (setting(name.decode(), "0" if empty else value.decode()) for name, empty, value in found)
+    settings = (one for name, empty, value in found for one in _settings_of(name, b"0" if empty else value))
     return tuple(islice(dict.fromkeys(settings), _MOST_IN_CODE))
 
 

@@ -12,6 +12,7 @@ from crawlerproject.features.actions.shapes import ANY, LinkShapes, Shape, take_
 PageLinks = Mapping[str, str]
 _LEAST_VIEWS = _LEAST_NAMED_PAGES = 3
 RECEIPT = "receipt:"
+NOTICE = f"{RECEIPT}page:"  # one that is a short page
 _STEADY_SHARE = 0.75
 PERMANENT = (301, 308)
 _WORD = re.compile(r"[^\W\d_]+")
@@ -24,8 +25,16 @@ class Tried(NamedTuple):
     target: str | None  # where it redirects, or the name of its receipt
 
     @property
+    def is_receipt(self) -> bool:
+        return self.target is not None and self.target.startswith(RECEIPT)
+
+    @property
+    def is_notice(self) -> bool:
+        return self.target is not None and self.target.startswith(NOTICE)
+
+    @property
     def is_redirect(self) -> bool:
-        return self.target is not None and not self.target.startswith(RECEIPT)
+        return self.target is not None and not self.is_receipt
 
 
 def may_have_run(status: int | None, reason: str) -> bool:

@@ -151,8 +151,11 @@ class ActionGuard(Feature):
                 for one in tried
                 if one.url != entry.url
             )
+        this = Tried(entry.url, target)
         if has_no_page:
-            shape = evidence.shape_to_hold(trial.url, trial.shapes, trial.links, pages, tried, target)
+            # A button's earlier notice, such as "Already closed", was no page either.
+            others = [one for one in tried if this.is_receipt or not (one.is_notice)]
+            shape = evidence.shape_to_hold(trial.url, trial.shapes, trial.links, pages, others, target)
         is_due = trial.needs_check and response.status < 400 and shape != trial.shapes.wide
         if is_due and await self._checks.fails(trial, hyperlinks(links), target, attempt):
             shape = trial.shapes.wide
@@ -160,10 +163,10 @@ class ActionGuard(Feature):
             record.pop("sent", None)
             if response.status < 400:
                 others = [one for one in tried if one.url != entry.url]
-                record["tried"] = [*others[-_MOST_TRIED:], Tried(entry.url, target)]
+                record["tried"] = [*others[-_MOST_TRIED:], this]
                 if shape is None and (cleared := evidence.shape_to_clear(trial.shapes, target, others)):
                     record["cleared"] = [*record.get("cleared", ())[-_MOST_TRIED:], cleared.values]
-        attempt.may_have_acted = shape is not None or bool(target and target.startswith(evidence.RECEIPT))
+        attempt.may_have_acted = shape is not None or this.is_receipt
         if shape is not None:
             self._hold(shape, entry.url)
             alike = [one.url for one in tried if target and one.target == target and shape.covers(one.url)]

@@ -10,7 +10,7 @@ from crawlerproject.core.model.links import Link
 from crawlerproject.core.urls.normal import split_url
 from crawlerproject.core.utils.writing import may_be_glued
 from crawlerproject.crawling.page_words import PageWords, words_in
-from crawlerproject.features.actions.evidence import RECEIPT, PageLinks
+from crawlerproject.features.actions.evidence import NOTICE, RECEIPT, PageLinks
 from crawlerproject.features.actions.shapes import Shape
 
 _MOST_BYTES = 200
@@ -21,7 +21,7 @@ def bare_receipt(response: Exchange, links: Collection[Link]) -> str | None:
     """A name for a response such as "OK" or a blank one."""
     is_bare = response.status == 200 and response.content.size <= _MOST_BYTES and not links
     is_empty_list = is_bare and response.content.read().strip() in (b"[]", b"{}")
-    return _name(response.content.read()) if is_bare and not is_empty_list else None
+    return _name(RECEIPT, response.content.read()) if is_bare and not is_empty_list else None
 
 
 def receipt_in(page: PageWords, page_url: str, page_links: PageLinks, shape: Shape) -> str | None:
@@ -42,7 +42,7 @@ def receipt_in(page: PageWords, page_url: str, page_links: PageLinks, shape: Sha
     if _says_what_was_promised(page, page_links.get(page.url, "")):
         return None
     blocks = [[word for word in block if word not in page.url_words] for block in page.blocks]
-    return _name(ascii((page.heading, blocks, media_of(parsed), parsed.inlays)).encode())
+    return _name(NOTICE, ascii((page.heading, blocks, media_of(parsed), parsed.inlays)).encode())
 
 
 def _says_what_was_promised(page: PageWords, label: str) -> bool:
@@ -53,5 +53,5 @@ def _says_what_was_promised(page: PageWords, label: str) -> bool:
     return all(word in said or (may_be_glued(word) and any(word in one for one in said)) for word in words)
 
 
-def _name(content: bytes) -> str:
-    return f"{RECEIPT}{zlib.crc32(content):x}"
+def _name(kind: str, content: bytes) -> str:
+    return f"{kind}{zlib.crc32(content):x}"

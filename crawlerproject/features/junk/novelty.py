@@ -24,7 +24,7 @@ _LEAST_PROSE, _LEAST_PROSE_BLOCK = 400, 100
 # No probe can look across a gap in a calendar whose URLs cannot be read, so it is walked this far.
 _LEAST_DATED_RUN = 300
 # Such an id may be an order code as well as the search's own, so only a list that would not end loses it.
-_LEAST_MIXES_WITH_ID, _LEAST_VIEWS = 1000, 10
+_LEAST_MIXES_WITH_ID, _LEAST_VIEWS = 500, 10
 _MOST_ITEMS = 20  # that tell one list from another
 
 

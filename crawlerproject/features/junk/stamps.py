@@ -16,6 +16,8 @@ _DATE = re.compile(
 _DAYS, _FOUR_WEEKS = re.compile(rf"{_DAY}(?: {_DAY})*"), f" {' '.join(map(str, range(1, 29)))} "
 _LONGEST_LABEL = 100  # characters
 _MOST_IDS = 2
+# One hexadecimal id in some dozens happens to have only digits, or none.
+_HEX = re.compile(r"\W*[\da-f]{8,}\W*", re.IGNORECASE)
 
 
 def has_only_dates(news: News) -> bool:
@@ -59,7 +61,10 @@ def words_around_ids(page: Page, news: News, is_known: Callable[[str], bool]) ->
     ):
         return None
     for url in links:
-        label, has_own_id = page.links[url], any(has_id(value) for _, value in address_of(url).places[-1:])
+        label, has_own_id = (
+            page.links[url],
+            any(_may_be_id(value) for _, value in address_of(url).places[-1:]),
+        )
         if not (has_own_id and is_known(label) and [*page.links.values()].count(label) == 1):
             return None
     is_once = all(rest and [*map(_without_ids, page.blocks)].count(rest) == 1 for rest in rests)
@@ -67,4 +72,8 @@ def words_around_ids(page: Page, news: News, is_known: Callable[[str], bool]) ->
 
 
 def _without_ids(block: str) -> str:
-    return " ".join(word for word in block.split() if not has_id(word))
+    return " ".join(word for word in block.split() if not _may_be_id(word))
+
+
+def _may_be_id(word: str) -> bool:
+    return has_id(word) or _HEX.fullmatch(word) is not None

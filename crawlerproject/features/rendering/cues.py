@@ -41,7 +41,7 @@ class Vocabulary:
 
     def knows(self, name: str) -> bool:
         """As `data-max-pages`, `dataset.maxPages` or `max_pages`. Any control may have a handler."""
-        word = _spelling(name.encode(errors="replace"))
+        word = _spelling(name.rstrip(",").encode(errors="replace"))
         return name.startswith(CONTROL) or word in self._words or word.removeprefix(b"data") in self._words
 
 

@@ -107,6 +107,12 @@ def test_a_page_that_only_says_done_comes_twice_and_no_url_like_it_is_made_up(se
     assert len(sent) == 2 and all(site.url(path) in out.stdout for path in sent)
 
 
+def test_a_notice_for_the_first_row_does_not_clear_an_action(serve, crawl):
+    notice = page("/", title="Fehler", text="Der Vorgang ist schon geschlossen.")
+    site = serve(rows_with("Erledigt", lambda n: notice if n == 0 else redirect("/")))
+    assert "8 URLs held" in crawl(site.url(), **LOGIN).stdout
+
+
 def test_empty_lists_of_the_first_rows_are_no_receipts(serve, crawl):
     def comments(n):
         return page("/", title="Liste", text="Noch keine Kommentare." if n < 9 else "Das gefällt mir sehr.")

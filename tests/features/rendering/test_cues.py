@@ -52,6 +52,8 @@ def sample_in_vain(cues, *page):
             True,
         ),
         ("<script>start()</script>", "<script>start(); loadMore(17)</script>", True),
+        ("<script>loadMore(16, 0)</script>", "<script>loadMore(17, 1)</script>", True),
+        ("<script>loadMore(16, 0)</script>", "<script>loadMore(17, 0)</script>", False),
         ("<input id=count value=0>", "<input id=count value=2>", True),
         ('<b id="count">0</b>', '<b id="count">12</b>', True),
         ("<body class='single-post'>", "<body class='single-event'>", True),
