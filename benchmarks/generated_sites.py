@@ -6,6 +6,7 @@ import statistics
 import sys
 import tempfile
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import claim, missed
@@ -75,10 +76,13 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the outputs of the crawls here")
     parser.add_argument("--batch", type=int, default=SITES_PER_CRAWL, metavar="N", help="sites in one crawl")
     parser.add_argument("--simulated", action="store_true", help="crawl in this process, with no socket")
+    parser.add_argument("--resume-every", type=int, metavar="N", help="pages; only with --simulated")
     arguments = parser.parse_args()
+    if arguments.resume_every and not arguments.simulated:
+        parser.error("--resume-every needs --simulated")
     if arguments.batch < 1:
         parser.error("--batch must be at least 1")
-    crawl = examine_simulated if arguments.simulated else examine
+    crawl = partial(examine_simulated, run_length=arguments.resume_every) if arguments.simulated else examine
     with tempfile.TemporaryDirectory(prefix="crawler-bench-") as home:
         run(arguments.keep or Path(home), arguments.seeds, arguments.kind, arguments.batch, crawl)
     return 1 if missed else 0

@@ -29,6 +29,7 @@ from crawlerproject.features.junk.rows import Rows
 from crawlerproject.features.junk.rules import AUDITED, VOUCHED, LearnedRules
 from crawlerproject.features.junk.series import dates_of
 from crawlerproject.features.junk.sessions import SessionRule
+from crawlerproject.features.junk.shared_memory import SharedMemory
 from crawlerproject.features.junk.skimming import Streaks
 
 # These have the menus' pages, to which other pages hand on their parameters.
@@ -42,6 +43,7 @@ class JunkLearner:
         self.rules = LearnedRules(config, frontier)
         self._config, self._inspector = config, frontier.inspector
         self._memory, self._rows = Memory(), Rows()
+        self._shared = SharedMemory(config, frontier.state, self._memory)
         self._barren = BarrenPages(config, frontier.state)
         self._breeding = Breeding(frontier.state, self.rules, self._memory)
         self._sessions = SessionRule(config, frontier, self.rules)
@@ -140,7 +142,11 @@ class JunkLearner:
         novelty = self._novelty(address.host)
         novelty.volatility.add_record(self._volatile.get(address.host))
         novelty.volatility.places.update(self._sessions.proven_places(address.host))
-        news = novelty.judge(page)
+        is_shared = self._breeding.views.is_watched(address) and self._shared.catch_up(address.host)
+        if is_shared and self._shared.has_elsewhere(address.host, ("had news", page.url)):
+            novelty.remember(page)  # a killed run has judged it, and it would now seem a copy of itself
+            return
+        news = self._judge(page, is_shared=is_shared)
         is_audited = self._is_audited(served.url)
         is_on_trial = source is not None and self._breeding.views.is_watched(
             address_of(parent_url or page.url)
@@ -148,14 +154,14 @@ class JunkLearner:
         if await self._may_find_volatility(
             page, served, news, plain_probe, is_on_trial=is_on_trial, is_audited=is_audited
         ):
-            news = novelty.judge(page)
+            news = self._judge(page, is_shared=is_shared)
         # A barren page is asked too, since it counts towards a run of dated pages.
         if self._has_only_a_stamp(page, plain_parent, news) and news:
             news = News(items=news.items, links=news.links, offspring=news.offspring)
         self._streaks.count(address_of(served.url), has_new_text=bool(news.blocks))
         is_view = bool(source and source.is_view) or (not news and novelty.is_view(page))
         is_copy = not news and novelty.has_shown_without_query(page)
-        novelty.remember(page)
+        shown = novelty.remember(page)
         self._logins.observe(served, parent_url, is_new=bool(news))
         self._sessions.observe(served, parent_url, news, novelty.volatility)
         await self._sessions.probe_kept_values(served.url, probe)
@@ -163,6 +169,8 @@ class JunkLearner:
             self._sessions.note_plain(served, novelty.volatility)
         prober = Prober(plain_probe, partial(self._measure, plain_probe), novelty)
         barren = await self._breeding.observe(page, plain_parent, source, news, prober)
+        if self._breeding.views.is_watched(address):
+            self._shared.share(address.host, shown if barren else [("had news", page.url), *shown])
         self.rules.count_page(address.host, is_new=not barren)
         if is_audited:
             self.rules.count_compared(served.url)
@@ -201,6 +209,13 @@ class JunkLearner:
             is_skipped = row.state == State.DECLINED and code_of(entry.reason or "") == Reason.JUNK
             if (is_skipped or row.state == State.QUEUED) and self.is_offspring(entry.parent_url):
                 self.rules.let_through(entry, self.rules.pass_of(entry.key) or VOUCHED)
+
+    def _judge(self, page: Page, *, is_shared: bool) -> News:
+        novelty = self._novelty(host := address_of(page.url).host)
+        if not ((news := novelty.judge(page)) and is_shared):
+            return news
+        with self._shared.consulted(host):
+            return novelty.judge(page)
 
     def _has_only_a_stamp(self, page: Page, parent_url: str, news: News) -> bool:
         """Such as the date of a step whose URL cannot be read, or the id that a list gives to one mix."""

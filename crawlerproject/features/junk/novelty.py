@@ -62,11 +62,12 @@ class Novelty:
         self._texts.judge(page, echo | self._own_labels(own), menu, news)
         return news
 
-    def remember(self, page: Page) -> None:
+    def remember(self, page: Page) -> list[Hashable]:
+        """Returns the page's links, and what else it has put into the memory."""
         own = address_of(page.url)
         self.pages += 1
         self._learn_label(page, own)
-        self._texts.remember(page, _echo_of(page) | self._own_labels(own))
+        texts = self._texts.remember(page, _echo_of(page) | self._own_labels(own))
         own_terms = {term for _, term in own.terms()}
         items: list[Hashable] = [
             *page.embeds,
@@ -85,6 +86,7 @@ class Novelty:
                 if len(added := set(terms) - own_terms) == 1:
                     self._labels.setdefault(added.pop(), words_of(text)[:LONGEST_CAPTION])
         self._add(items)
+        return [*texts, *items, *page.links]
 
     def remember_steady_parts(self, page: Page) -> None:
         """Of each block that changes by itself. The other blocks may be news that is yet to be judged."""
@@ -178,7 +180,10 @@ class Novelty:
         """The title under one filter shows what titles call it, which may be another form of the word."""
         if len(own.pairs) == 1 and page.blocks and len(words := words_of(page.blocks[0])) <= LONGEST_CAPTION:
             mixes = (address_of(url) for url in page.links if "&" in url)
-            if any(mix.segments == own.segments and own.pairs[0] in mix.pairs for mix in mixes):
+            is_filter = any(mix.segments == own.segments and own.pairs[0] in mix.pairs for mix in mixes)
+            # A page without a title may begin with its first row.
+            is_row = any(text == page.blocks[0] and "?" not in url for url, text in page.links.items())
+            if is_filter and not is_row:
                 self._labels[own.pairs[0]] = [*{*self._labels.get(own.pairs[0], ()), *words}]
 
     def _own_labels(self, own: Address) -> set[str]:

@@ -70,7 +70,8 @@ class Texts:
         family = self._families.get(address.family)
         return family is not None and url in family.links
 
-    def remember(self, page: Page, echo: Set[str]) -> None:
+    def remember(self, page: Page, echo: Set[str]) -> list[Hashable]:
+        """Returns what it has put into the memory."""
         own, blocks, labels = address_of(page.url), page.blocks, set(page.links.values())
         if any("?" in url and address_of(url).kind == own.kind for url in page.links):
             self._rows.add(self._host, page, self._has)
@@ -105,6 +106,7 @@ class Texts:
             family.links &= page.links.keys()
             for block in family.template.keys() - blocks:
                 del family.template[block]
+        return items
 
     def judge(self, page: Page, echo: Set[str], menu: Set[str], news: News) -> None:
         """Add the text's part to `news`. `menu` has the texts of the page's links to its own kind."""

@@ -150,10 +150,11 @@ def examine(sites, folder):
     return list(results.values())
 
 
-def examine_simulated(sites, folder):
+def examine_simulated(sites, folder, run_length=None):
     """The same with only the frontier, the parser and the junk feature, which is three times as fast."""
     for site in sites:
-        crawl = Simulation(site.reply, folder / str(site.seed), request_bound(site), site.seed).run()
+        path = folder / str(site.seed)
+        crawl = Simulation(site.reply, path, request_bound(site), site.seed, run_length).run()
         rows = {path: {"outcome": "done", "reason": ""} for path in crawl.bodies}
         rows |= {
             url.removeprefix(ORIGIN): {"outcome": "skipped", "reason": why}

@@ -22,10 +22,10 @@ class Simulation:
     """`reply(path, tick)` is the site. After `run`, `requests` has every path and `bodies` the saved ones.
 
     With an `order`, which is a seed, several URLs are under way at once and overtake each other, as in a
-    real crawl.
+    real crawl. After each `run_length` pages, all is forgotten that a resumed crawl would not have.
     """
 
-    def __init__(self, reply, path, most_requests, order=None):
+    def __init__(self, reply, path, most_requests, order=None, run_length=None):
         self._dice = None if order is None else random.Random(order)
         self.requests, self.bodies, self.skipped = [], {}, {}
         self._reply, self._most_requests = reply, most_requests
@@ -37,8 +37,11 @@ class Simulation:
         # The crawl's id decides which samples its audits draw.
         self._config.update_rules(lambda stored: setattr(stored, "id", str(order)))
         self._admission = Admission(self._config, self.frontier)
+        self._run_length, self._junk = run_length, self._new_feature()
+
+    def _new_feature(self):
         workspace = SimpleNamespace(config=self._config, frontier=self.frontier)
-        self._junk = Junk(SimpleNamespace(workspace=workspace, client=self, parser=self))
+        return Junk(SimpleNamespace(workspace=workspace, client=self, parser=self))
 
     @property
     def has_ended(self):
@@ -112,4 +115,6 @@ class Simulation:
             self._junk.on_links(attempt)
         links = page.links if page else [analysis.redirect] if analysis.redirect else []
         self._admission.add_links(entry, links, is_page=analysis.is_page)
+        if self._run_length and len(self.bodies) % self._run_length == 0:
+            self._junk = self._new_feature()
         return Acknowledgement(claim, State.DONE)
