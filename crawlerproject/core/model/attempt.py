@@ -57,6 +57,7 @@ class Attempt:
     claim: Claim | None = None  # None for a request that did not come from the frontier
     previous: Result | None = None  # what an earlier pass got, in a refresh
     replaces_wall: bool = False  # what this same pass has saved for the URL is known to be a wall
+    wall_reason: str | None = None  # why it fails, unless it turns out to be a soft 404
 
     was_sent: bool = True  # False when the host got no request
     response: Exchange | None = None

@@ -91,7 +91,7 @@ class EndlessRule:
             return Match(_rule(step.spot), "it has no end, and has shown these months empty under other days")
         if step and record.get("cuts"):
             found = _is_past_the_walk(record, step.spot) and record["cuts"].get(
-                _shore_name(record, step.spot)
+                self._shore_name(record, step.spot)
             )
             if found:
                 return Match(_rule(step.spot), found)
@@ -160,9 +160,13 @@ class EndlessRule:
             self._count_month(spot, is_empty=is_empty)
         if not is_empty:
             self._add_content(spot, spot.position)
-        elif _is_past_the_walk(record, spot) and _shore_name(record, spot) not in record.get("cuts", ()):
+        elif _is_past_the_walk(record, spot) and self._shore_name(record, spot) not in record.get("cuts", ()):
             await self._look_across(step, prober)
         return is_empty
+
+    def _shore_name(self, record: Record, spot: Spot) -> str:
+        """A refresh looks across again, since the series may have gained content out there."""
+        return f"{self._rules.generation} {gaps.nearest_shore(record['islands'], spot.position)}"
 
     def _count_month(self, spot: Spot, *, is_empty: bool) -> None:
         """A month on from 31 January may be 3 March, so one month can come to have several URLs."""
@@ -219,7 +223,7 @@ class EndlessRule:
         self._probing.add(view)
         try:
             record = self._series.newest(view)
-            name, found = _shore_name(record, step.spot), f"{record['empty']:,} in a row had nothing new"
+            name, found = self._shore_name(record, step.spot), f"{record['empty']:,} in a row had nothing new"
             if record["is_endless"]:
                 if (probes := await self._probe_beyond(step, record, prober)) is None:
                     return
@@ -327,10 +331,6 @@ def _is_past_the_walk(record: Record, spot: Spot) -> bool:
 def _is_remote(record: Record, spot: Spot) -> bool:
     """Near content, a month is fetched under each of its days, since the day may matter."""
     return abs(spot.position - gaps.nearest_shore(record["islands"], spot.position)[0]) > _NEAR_DAYS
-
-
-def _shore_name(record: Record, spot: Spot) -> str:
-    return str(gaps.nearest_shore(record["islands"], spot.position))
 
 
 def _rule(spot: Spot) -> str:

@@ -88,6 +88,11 @@ class LearnedRules:
         self._leads[host] = (self._leads.get(host) or 0) + (1 if is_new else -1)
         self._pages[host] = (self._pages.get(host) or 0) + 1
 
+    @property
+    def generation(self) -> int:
+        """Each refresh has its own evidence and audits."""
+        return self._config.stored.generation
+
     def is_kept(self, rule: str) -> bool:
         return rule in self._config.stored.kept_junk
 

@@ -31,6 +31,11 @@ class Surroundings:
     def is_learning(self) -> bool:
         return len(self._pages) < _LEARNED_PAGES
 
+    @property
+    def is_unknown(self) -> bool:
+        """Whether too few ordinary pages have come for any to stand out."""
+        return self._linking_pages < _LEAST_SIBLINGS
+
     def add(self, page: Candidate) -> None:
         if not self._pages:
             self.name_parts = frozenset(page.title_parts)

@@ -130,7 +130,8 @@ def _notice_in(page: Candidate, site: Surroundings, *, has_twin: bool, is_strang
     is_apart = has_twin or is_stranger or (is_unexpected and site.is_far_shorter(page))
     if is_apart and page.says_not_found and _is_odd_in_series(page, site):
         return Wall.GONE
-    if is_apart and _says_try_later(text):
+    # A worker may get too few of a site's pages to learn what they share.
+    if (is_apart or (page.is_dead_end and site.is_unknown)) and _says_try_later(text):
         return Wall.BUSY
     has_number = is_bare and is_unexpected and page.is_dead_end and _STATUS_NUMBER.search(page.heading)
     if is_apart and (

@@ -98,6 +98,8 @@ class Walls(Feature):
 
     async def on_response(self, attempt: Attempt) -> Verdict:
         entry, parsed = attempt.entry, attempt.page
+        if attempt.wall_reason:
+            return Refuse(attempt.wall_reason)
         if parsed is None or not self._is_judged(attempt, parsed):
             return None
         name = origin_of(entry.url)

@@ -89,7 +89,10 @@ class TroubleWatch:
             is_logged_in=is_logged_in,
             is_shared=is_shared,
         ):
-            return Refuse(reason)
+            if symptom is None or symptom.kind is not Kind.REPLACEMENT:
+                return Refuse(reason)
+            attempt.wall_reason = reason
+            return None
         self._passing_walls.note_replacement(attempt)
         if symptom is not None and not symptom.is_guess:
             return None

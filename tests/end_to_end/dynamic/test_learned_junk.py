@@ -46,6 +46,22 @@ def test_a_rule_survives_a_kill_is_audited_and_explained_and_can_be_undone(serve
     assert crawler("junk", *where).stdout == "  1  parameter via: kept\n"
 
 
+def test_a_refresh_looks_beyond_a_calendars_cut_again(serve, crawl):
+    events = {24_000}  # months
+
+    def month(hit):
+        number = int(hit.path.removeprefix("/cal/").replace("-", ""))
+        at = number // 100 * 12 + number % 100 - 1
+        links = (f"/cal/{one // 12}-{one % 12 + 1:02}" for one in (at - 1, at + 1))
+        return page(*links, title="Calendar", text=sites.prose(at) if at in events else "No events")
+
+    site = serve({"/": page("/cal/2000-01"), "*": lambda hit: month(hit) if "-" in hit.path else None})
+    assert "calendar /cal/" in crawl(site.url()).stdout
+    events.update(range(24_150, 24_200))
+    crawl(refresh=True)
+    assert {f"/cal/2014-{number:02}" for number in range(1, 13)} <= set(site.paths)
+
+
 def test_last_fetches_all_junk_after_the_real_pages(serve, crawl):
     wiki = '<meta name=generator content="MediaWiki 1.39">'
     routes = {

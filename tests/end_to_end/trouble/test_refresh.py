@@ -35,6 +35,16 @@ def test_a_folder_that_was_closed_since_keeps_its_texts(site, crawl, wall):
     assert held(out, site) == before
 
 
+def test_pages_that_have_become_soft_404s_are_no_wall(serve, crawl):
+    routes = {f"/a/{number}": article(number) for number in range(12)}
+    site = serve({"/": page(*routes), **routes, "*": page("/", title="Hoppla", text="Hier ist nichts.")})
+    before = held(crawl(site.url(), outputs=ALL), site)
+    del site.routes["/a/3"], site.routes["/a/8"]
+    out = crawl(refresh=True, outputs=ALL)
+    assert out.reasons(site) == {"/a/3": "soft_404", "/a/8": "soft_404"}
+    assert "Finished" in out.stdout and held(out, site) == before
+
+
 def test_new_titles_and_moved_pages_are_taken(site, crawl):
     crawl(site.url(), outputs=ALL)
     site.routes |= {f"/a/{number}.html": article(500 + number) for number in range(25)}

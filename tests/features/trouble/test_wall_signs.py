@@ -88,6 +88,14 @@ def test_a_page_has_the_menus_although_their_links_carry_other_parameters():
     assert site.lacks_template(candidate("/r/1", bare("Hetkinen", NOTICE)))
 
 
+def test_a_dead_end_that_sends_people_away_is_a_wall_before_any_other_page_is_known():
+    busy, poem = (
+        f"<h1>Hups</h1><p>{text}" for text in ("Please try again later.", "Rain falls on the roof.")
+    )
+    assert wall_in(candidate("/r/7", busy), Surroundings(), has_twin=False) is Wall.BUSY
+    assert wall_in(candidate("/r/7", poem), Surroundings(), has_twin=False) is None
+
+
 def test_a_form_that_ordinary_pages_have_makes_no_wall(site):
     page = candidate("/r/x", dressed("Taimi", form(back="/r/x")))
     site.add(page)
