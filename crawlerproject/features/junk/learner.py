@@ -14,7 +14,7 @@ from crawlerproject.core.model.reasons import Reason, code_of
 from crawlerproject.core.policy.live_config import LiveConfig
 from crawlerproject.core.policy.shared_notes import SharedNotes
 from crawlerproject.core.utils.recent import Recent
-from crawlerproject.features.junk.address import address_of
+from crawlerproject.features.junk.address import Address, address_of
 from crawlerproject.features.junk.barren import BarrenPages
 from crawlerproject.features.junk.breeding import Breeding
 from crawlerproject.features.junk.controls import Controls
@@ -34,6 +34,7 @@ from crawlerproject.features.junk.skimming import Streaks
 
 # These have the menus' pages, to which other pages hand on their parameters.
 _EARLY_PAGES = 200
+_LEAST_OFFSPRING = 3
 
 
 class JunkLearner:
@@ -142,11 +143,13 @@ class JunkLearner:
         novelty = self._novelty(address.host)
         novelty.volatility.add_record(self._volatile.get(address.host))
         novelty.volatility.places.update(self._sessions.proven_places(address.host))
-        is_shared = self._breeding.views.is_watched(address) and self._shared.catch_up(address.host)
-        if is_shared and self._shared.has_elsewhere(address.host, ("had news", page.url)):
+        news = novelty.judge(page)
+        if may_breed := source is not None or self._may_breed(address, news):
+            self._shared.catch_up(address.host)
+        if self._shared.has_elsewhere(address.host, ("had news", page.url)):
             novelty.remember(page)  # a killed run has judged it, and it would now seem a copy of itself
             return
-        news = self._judge(page, is_shared=is_shared)
+        news = self._unknown_elsewhere(page, news)
         is_audited = self._is_audited(served.url)
         is_on_trial = source is not None and self._breeding.views.is_watched(
             address_of(parent_url or page.url)
@@ -154,7 +157,7 @@ class JunkLearner:
         if await self._may_find_volatility(
             page, served, news, plain_probe, is_on_trial=is_on_trial, is_audited=is_audited
         ):
-            news = self._judge(page, is_shared=is_shared)
+            news = self._unknown_elsewhere(page, novelty.judge(page))
         # A barren page is asked too, since it counts towards a run of dated pages.
         if self._has_only_a_stamp(page, plain_parent, news) and news:
             news = News(items=news.items, links=news.links, offspring=news.offspring)
@@ -169,7 +172,7 @@ class JunkLearner:
             self._sessions.note_plain(served, novelty.volatility)
         prober = Prober(plain_probe, partial(self._measure, plain_probe), novelty)
         barren = await self._breeding.observe(page, plain_parent, source, news, prober)
-        if self._breeding.views.is_watched(address):
+        if may_breed:
             self._shared.share(address.host, shown if barren else [("had news", page.url), *shown])
         self.rules.count_page(address.host, is_new=not barren)
         if is_audited:
@@ -210,12 +213,19 @@ class JunkLearner:
             if (is_skipped or row.state == State.QUEUED) and self.is_offspring(entry.parent_url):
                 self.rules.let_through(entry, self.rules.pass_of(entry.key) or VOUCHED)
 
-    def _judge(self, page: Page, *, is_shared: bool) -> News:
-        novelty = self._novelty(host := address_of(page.url).host)
-        if not ((news := novelty.judge(page)) and is_shared):
+    def _may_breed(self, address: Address, news: News) -> bool:
+        """Only what such a page shows is worth sharing. Most pages of most hosts are not such."""
+        if not news or len(news.offspring) >= _LEAST_OFFSPRING:
+            return True
+        return self._breeding.views.is_watched(address) or self._sessions.is_watching(address.host)
+
+    def _unknown_elsewhere(self, page: Page, news: News) -> News:
+        """What is left of a page's news beside all that other workers and earlier runs have seen."""
+        host = address_of(page.url).host
+        if not (news and self._shared.knows(host)):
             return news
         with self._shared.consulted(host):
-            return novelty.judge(page)
+            return self._novelty(host).judge(page)
 
     def _has_only_a_stamp(self, page: Page, parent_url: str, news: News) -> bool:
         """Such as the date of a step whose URL cannot be read, or the id that a list gives to one mix."""

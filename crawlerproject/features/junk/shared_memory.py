@@ -42,18 +42,20 @@ class SharedMemory:
             known.written.add(hash(entry := " ".join(map(_digest, fresh))))
             self._state.extend_list(name, [entry])
 
-    def catch_up(self, host: str) -> bool:
-        """Returns whether anyone else has shared something."""
+    def catch_up(self, host: str) -> None:
         name, known = self._list_of(host)
         for entry in self._state.read_list(name, known.entries_read):
             known.entries_read += 1
             known.items_read += entry.count(" ") + 1
             if hash(entry) not in known.written:
                 known.elsewhere.update(entry.split())
-        return bool(known.elsewhere)
+
+    def knows(self, host: str) -> bool:
+        """Whether anyone else had shared something by the last `catch_up`."""
+        return bool(self._list_of(host)[1].elsewhere)
 
     def has_elsewhere(self, host: str, item: Hashable) -> bool:
-        return _digest(item) in self._list_of(host)[1].elsewhere
+        return self.knows(host) and _digest(item) in self._list_of(host)[1].elsewhere
 
     @contextmanager
     def consulted(self, host: str) -> Iterator[None]:
