@@ -98,6 +98,10 @@ def run_junk(argv: list[str]) -> None:
                 print(
                     f"Undid rule {printable(rule)}: {restored} returned to the queue.{_unless_running(job)}"
                 )
+                if any(
+                    one["evidence"] for one in job.junk_rules() if rule in (one["name"], str(one["number"]))
+                ):
+                    print("Such URLs may have no end, so give the crawl a limit such as --max-pages.")
             case _:
                 parser.error(f"cannot understand {shown(' '.join(words))}")
 

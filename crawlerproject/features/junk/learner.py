@@ -15,7 +15,7 @@ from crawlerproject.core.policy.live_config import LiveConfig
 from crawlerproject.core.policy.shared_notes import SharedNotes
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk.address import Address, address_of
-from crawlerproject.features.junk.barren import BarrenPages
+from crawlerproject.features.junk.barren import Barren, BarrenPages
 from crawlerproject.features.junk.breeding import Breeding
 from crawlerproject.features.junk.controls import Controls
 from crawlerproject.features.junk.far_off import Probe, Prober
@@ -146,7 +146,7 @@ class JunkLearner:
         news = novelty.judge(page)
         if may_breed := source is not None or self._may_breed(address, news):
             self._shared.catch_up(address.host)
-        if self._shared.has_elsewhere(address.host, ("had news", page.url)):
+        if self._shared.has_elsewhere(address.host, ("had news", served.url)):
             novelty.remember(page)  # a killed run has judged it, and it would now seem a copy of itself
             return
         news = self._unknown_elsewhere(page, news)
@@ -173,20 +173,12 @@ class JunkLearner:
         prober = Prober(plain_probe, partial(self._measure, plain_probe), novelty)
         barren = await self._breeding.observe(page, plain_parent, source, news, prober)
         if may_breed:
-            self._shared.share(address.host, shown if barren else [("had news", page.url), *shown])
+            self._shared.share(address.host, shown if barren else [("had news", served.url), *shown])
         self.rules.count_page(address.host, is_new=not barren)
         if is_audited:
-            self.rules.count_compared(served.url)
-        if news and not barren:
-            if is_audited:
-                self.rules.count_find(served.url)
-            elif source and parent_url and not is_view and self._is_audited(parent_url):
-                self.rules.count_find(parent_url)  # it was the way to this page
-        # Along an endless series, probes have looked further than a descent would.
-        elif is_audited and not (barren and self._breeding.endless.is_endless(barren.spot)):
-            unknown = set(news.offspring)
-            links = [url for url in served.links if self._sessions.plain(url) in unknown]
-            self.rules.count_barren(served.url, links, is_view=is_view)
+            self._count_sample(served, news, barren, is_view=is_view)
+        elif news and not barren and source and parent_url and not is_view and self._is_audited(parent_url):
+            self.rules.count_find(parent_url)  # it was the way to this page
         if barren and barren.spot:
             self._captions[served.url] = novelty.caption_of(page)
         if barren:
@@ -212,6 +204,16 @@ class JunkLearner:
             is_skipped = row.state == State.DECLINED and code_of(entry.reason or "") == Reason.JUNK
             if (is_skipped or row.state == State.QUEUED) and self.is_offspring(entry.parent_url):
                 self.rules.let_through(entry, self.rules.pass_of(entry.key) or VOUCHED)
+
+    def _count_sample(self, served: Page, news: News, barren: Barren | None, *, is_view: bool) -> None:
+        self.rules.count_compared(served.url)
+        if news and not barren:
+            self.rules.count_find(served.url)
+        # Along an endless series, probes have looked further than a descent would.
+        elif not (barren and self._breeding.endless.is_endless(barren.spot)):
+            unknown = set(news.offspring)
+            links = [url for url in served.links if self._sessions.plain(url) in unknown]
+            self.rules.count_barren(served.url, links, is_view=is_view)
 
     def _may_breed(self, address: Address, news: News) -> bool:
         """Only what such a page shows is worth sharing. Most pages of most hosts are not such."""

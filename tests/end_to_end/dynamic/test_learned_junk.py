@@ -39,7 +39,8 @@ def test_a_rule_survives_a_kill_is_audited_and_explained_and_can_be_undone(serve
     assert "'parameter via'" in crawler("why", *where, site.url(next(iter(skipped)))).stdout
     listed = crawler("junk", *where, "list").stdout
     assert listed.startswith("  1  parameter via: ") and "such as http" in listed
-    assert "returned to the queue" in crawler("junk", *where, "keep", 1).stdout
+    kept = crawler("junk", *where, "keep", 1).stdout
+    assert "returned to the queue" in kept and "may have no end" in kept
     crawler("junk", *where, "keep", 2, status=2)
     crawl(site.url(), *job, per_host=8)
     assert set(skipped) <= set(site.paths)
