@@ -4,11 +4,12 @@ import re
 import zlib
 from collections.abc import Iterator
 from itertools import chain, islice
+from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser
 
 from crawlerproject.core.extract.script_signs import inline_scripts
-from crawlerproject.core.model.page import Inlay
+from crawlerproject.core.model.page import CONTACT, Inlay
 
 _MOST_INLAYS = 500
 _LONGEST_VALUE, _LONGEST_TEXT = 200, 128 << 10
@@ -22,8 +23,9 @@ _LABEL = re.compile(rb"""\s(?:class|title|alt|aria-label|style)=(?:"([^"]*)|'([^
 
 
 def inlays_of(tree: LexborHTMLParser, markup: bytes) -> tuple[Inlay, ...]:
-    """Its drawings, the files in its `data:` URLs, and the values of its fields."""
-    return tuple(islice(chain(_drawings_and_fields(tree), _data_urls(markup)), _MOST_INLAYS))
+    """Its drawings, the files in its `data:` URLs, the values of its fields, and whom its links contact."""
+    found = chain(_drawings_and_fields(tree), _data_urls(markup), _contacts(tree, markup))
+    return tuple(islice(found, _MOST_INLAYS))
 
 
 def code_of(markup: bytes) -> str:
@@ -46,6 +48,15 @@ def _drawings_and_fields(tree: LexborHTMLParser) -> Iterator[Inlay]:
         value = (field.get("value") or "").strip()[:_LONGEST_VALUE]
         if value and (field.get("type") or "").lower() not in _NOT_FOR_TYPING:
             yield Inlay(f"input {field.get('name') or ''}"[:_LONGEST_VALUE], value, 0)
+
+
+def _contacts(tree: LexborHTMLParser, markup: bytes) -> Iterator[Inlay]:
+    """Without a subject or a body, which may name the page."""
+    if b"mailto:" in markup or b"tel:" in markup:
+        for link in tree.css('a:is([href^="mailto:"],[href^="tel:"])'):
+            address = unquote((link.attributes.get("href") or "").partition(":")[2].partition("?")[0])
+            if address:
+                yield Inlay(CONTACT, address[:_LONGEST_VALUE], 0)
 
 
 def _data_urls(markup: bytes) -> Iterator[Inlay]:

@@ -30,6 +30,9 @@ class Form(NamedTuple):
     buttons: str  # the labels that are not in the page's text
 
 
+CONTACT = "contact"  # the place of the address in a `mailto:` or `tel:` link
+
+
 class Inlay(NamedTuple):
     """A picture or a file that stands in the markup itself, or the value of a field."""
 

@@ -15,6 +15,7 @@ _DEEPEST = 10
 # At each depth, this many pages each lead on to this many of their links. One alone might be a dead end.
 _PAGES_OF_A_LEVEL, _LINKS_OF_A_PAGE = 3, 2
 _MOST_PAGES_BELOW_A_SAMPLE = 2000
+_WALKS, _LONGEST_WALK = 3, 5
 
 
 def count_page(descent: Record, depth: int, links: Sequence[str], *, is_view: bool) -> Sequence[str]:
@@ -29,6 +30,19 @@ def count_page(descent: Record, depth: int, links: Sequence[str], *, is_view: bo
         return ()
     widths.append(len(links))
     return links[:_LINKS_OF_A_PAGE] if depth < _DEEPEST else ()
+
+
+def walk_on(descent: Record, depth: int, url: str, links: Sequence[str], refutations: int) -> Sequence[str]:
+    """For a view that `count_page` does not descend from: a link that adds a filter, for a few of them.
+
+    A rule skips only the first mixes beyond those that were fetched, and content may begin further down.
+    """
+    walks, terms = descent.setdefault("walks", {}), len(address_of(url).terms())
+    if depth >= _LONGEST_WALK or walks.get(str(depth), 0) >= _WALKS * 4**refutations:
+        return ()
+    narrower = [link for link in links if len(address_of(link).terms()) > terms][:1]
+    walks[str(depth)] = walks.get(str(depth), 0) + len(narrower)
+    return narrower
 
 
 def is_finite(descent: Record) -> bool:

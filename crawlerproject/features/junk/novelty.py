@@ -8,6 +8,7 @@ from collections.abc import Hashable
 from functools import partial
 from itertools import pairwise
 
+from crawlerproject.core.urls.media import is_file_suffix, suffix_of
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk import stamps
 from crawlerproject.features.junk.address import Address, Place, address_of, decoded, words_of
@@ -178,12 +179,9 @@ class Novelty:
 
     def _learn_label(self, page: Page, own: Address) -> None:
         """The title under one filter shows what titles call it, which may be another form of the word."""
-        if len(own.pairs) == 1 and page.blocks and len(words := words_of(page.blocks[0])) <= LONGEST_CAPTION:
+        if len(own.pairs) == 1 and 0 < len(words := words_of(page.title)) <= LONGEST_CAPTION:
             mixes = (address_of(url) for url in page.links if "&" in url)
-            is_filter = any(mix.segments == own.segments and own.pairs[0] in mix.pairs for mix in mixes)
-            # A page without a title may begin with its first row.
-            is_row = any(text == page.blocks[0] and "?" not in url for url, text in page.links.items())
-            if is_filter and not is_row:
+            if any(mix.segments == own.segments and own.pairs[0] in mix.pairs for mix in mixes):
                 self._labels[own.pairs[0]] = [*{*self._labels.get(own.pairs[0], ()), *words}]
 
     def _own_labels(self, own: Address) -> set[str]:
@@ -220,6 +218,10 @@ class Novelty:
             if self._has(url):
                 continue
             news.links.add(url)
+            # An export hands a query's filters on in a query. A file that is named after them is another.
+            is_own_file = (
+                own.pairs and not address.pairs and is_file_suffix(suffix_of("/".join(address.segments)))
+            )
             places = {
                 name
                 for name, term in address.terms()
@@ -227,7 +229,7 @@ class Novelty:
                 and address.kind != own.kind
                 and address.segments != (*own.segments, "2")  # its second page, and no item with that number
                 and not (is_kin and (name[:1] != "/" or not any(map(str.isalpha, term[1]))))
-                and not _repeats(dict(address.places).get(name, ""), own)
+                and (is_own_file or not _repeats(dict(address.places).get(name, ""), own))
             }
             if address.host != own.host and not self._has(address.host):
                 places.add("/")

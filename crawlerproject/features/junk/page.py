@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from crawlerproject.core.model.exchange import Exchange
 from crawlerproject.core.model.links import Link
-from crawlerproject.core.model.page import Inlay, ParsedPage
+from crawlerproject.core.model.page import CONTACT, Inlay, ParsedPage
 from crawlerproject.core.urls.normal import origin_of, split_url
 from crawlerproject.crawling.page_words import holds_address
 from crawlerproject.features.junk.address import address_of
@@ -34,6 +34,7 @@ class Page(NamedTuple):
     inlays: tuple[Inlay, ...] = ()
     code: str = ""
     labels: str = ""
+    title: str = ""  # it is the first block too
     size: int = 0  # of a file
     changed_from: str | None = None  # the URL that brought it, if `url` is another
 
@@ -58,6 +59,7 @@ class Page(NamedTuple):
 
 def page_from(url: str, parsed: ParsedPage) -> Page:
     blocks = _without_address([*filter(None, [parsed.title]), *parsed.blocks()], url)
+    blocks += dict.fromkeys(inlay.value for inlay in parsed.inlays if inlay.place == CONTACT)
     embeds = [link.url for link in parsed.links if link.kind == "embed"]
     # Each month of an empty calendar may load data under a URL of its own, so what that holds is compared.
     for data_url in (data_urls := [one for one in dict.fromkeys(embeds) if one in parsed.data]):
@@ -75,9 +77,10 @@ def page_from(url: str, parsed: ParsedPage) -> Page:
         other_texts=others,
         is_rendered=parsed.is_rendered,
         has_password_field=parsed.has_password_field,
-        inlays=parsed.inlays,
+        inlays=tuple(inlay for inlay in parsed.inlays if inlay.place != CONTACT),
         code=parsed.code,
         labels=parsed.labels,
+        title=blocks[0] if parsed.title else "",
     )
 
 

@@ -144,9 +144,10 @@ class LearnedRules:
             return
         shuffled = random.Random(self._config.stored.id).sample(links, len(links))
         with self._records.editing(place.name) as record:
-            below = descents.count_page(
-                record.setdefault("descent", {}), place.depth, shuffled, is_view=is_view
-            )
+            descent, refutations = record.setdefault("descent", {}), record.get("refutations", 0)
+            below = descents.count_page(descent, place.depth, shuffled, is_view=is_view)
+            if is_view and not below:
+                below = descents.walk_on(descent, place.depth, url, shuffled, refutations)
         for key in map(self._config.url_keys.key, below):
             self._frontier.state.put_note(f"audited:{key}", json.dumps(place._replace(depth=place.depth + 1)))
             self._frontier.state.put_note(self._pass_name(key), AUDITED)

@@ -14,6 +14,7 @@ from functools import partial
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.core.utils.writing import may_be_glued
 from crawlerproject.features.junk.address import Address, Place, address_of, words_of
+from crawlerproject.features.junk.counts import Counts
 from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.news import News
 from crawlerproject.features.junk.page import Page
@@ -60,6 +61,7 @@ class Texts:
         self._host, self._rows, self._volatility = host, rows, volatility
         self._has, self._add = partial(memory.has, host), partial(memory.add, host)
         self._families: Recent[str, _Family] = Recent(20)
+        self._counts = Counts()
 
     def template_of(self, address: Address) -> dict[str, None] | None:
         family = self._families.get(address.family)
@@ -78,6 +80,7 @@ class Texts:
         room, fresh, glued = _MOST_LEARNED_CHARACTERS, [], _glued(echo)
         items: list[Hashable] = [*blocks, *(("row", row) for row in numbered_rows(blocks).values())]
         items += [("filters", own.segments)] * _has_several_filters(page, own)
+        lines = []
         for at, block in enumerate(blocks):
             if room <= 0 or self._has(block):
                 continue
@@ -87,12 +90,14 @@ class Texts:
             if len(words) <= LONGEST_CAPTION:
                 fresh.append(block)
                 items.append(_count_in(words))
+                lines += [[word for word in words if word not in echo]] * (block not in labels)
             has_echo = len(words) <= 3 * LONGEST_CAPTION and not echo.isdisjoint(words)
             if has_echo and block not in labels:
                 rest = [word for word in words if word not in echo]
                 items += [*_phrases_of(rest), _formula_of(rest)]
             if has_echo or len(words) <= LONGEST_CAPTION:
                 items += [frozenset(words), frozenset(words) - echo]
+        self._counts.note(own, lines, blocks)
         # What a list has shown is a row, which any filter may show again. What stood alone may be a value.
         values = fresh if len(fresh) < _LEAST_ROWS + _MOST_CAPTIONS else []
         items += [("value", block) for block in values]
@@ -145,6 +150,8 @@ class Texts:
                 if is_known
                 else self._kind_of(steady, words, rest, count, is_menu or page.is_data)
             )
+            if kind is _Kind.CAPTION and self._counts.is_own_number(own, rest):
+                kind = _Kind.NEW
             if kind in (_Kind.CAPTION, _Kind.NEW):
                 news.has_new_words |= not all(word[0].isdigit() or self._has(word) for word in rest)
                 if self._rows.share(self._host, words) >= _LEAST_SHARE_OF_A_ROW:
