@@ -9,3 +9,4 @@ class Match(NamedTuple):
     rule: str
     evidence: str | None = None
     may_descend: bool = False  # its audit looks below the samples
+    has_filters: bool = False  # so its audit adds further ones

@@ -115,7 +115,7 @@ class LearnedRules:
         if "evidence" not in known:
             self._frontier.state.extend_list(self._list_name, [name])
         with self._records.editing(name) as record:
-            record.update(evidence=evidence, may_descend=match.may_descend)
+            record.update(evidence=evidence, may_descend=match.may_descend, has_filters=match.has_filters)
             # Each worker counts for itself, and the busiest speaks for all.
             record["pages"] = max(record.get("pages", 0), self._pages.get(entry.host) or 0)
             record["skipped"] = max(record.get("skipped", 0), sampler.offered)
@@ -146,7 +146,7 @@ class LearnedRules:
         with self._records.editing(place.name) as record:
             descent, refutations = record.setdefault("descent", {}), record.get("refutations", 0)
             below = descents.count_page(descent, place.depth, shuffled, is_view=is_view)
-            if is_view and not below:
+            if is_view and not below and record.get("has_filters"):
                 below = descents.walk_on(descent, place.depth, url, shuffled, refutations)
         for key in map(self._config.url_keys.key, below):
             self._frontier.state.put_note(f"audited:{key}", json.dumps(place._replace(depth=place.depth + 1)))

@@ -155,9 +155,8 @@ class ViewRule:
             and is_tried(family, address.view, parts, least)
             and breeding["pages"] >= _LEAST_PAGES * _PATIENCE ** self._rules.refutations(address.host, rule)
         ):
-            return Match(
-                rule, f"{breeding['pages']:,} such views showed only what was known", may_descend=True
-            )
+            found = f"{breeding['pages']:,} such views showed only what was known"
+            return Match(rule, found, may_descend=True, has_filters=True)
         return Match(rule) if self.is_watched(parent) else None
 
     def screen_step(self, step: Step) -> Match | None:
