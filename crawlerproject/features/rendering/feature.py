@@ -78,7 +78,7 @@ class Rendering(Feature):
         return None
 
     async def on_response(self, attempt: Attempt) -> Verdict:
-        if attempt.page is None or attempt.analysis is None or attempt.analysis.reason:
+        if attempt.page is None or attempt.analysis is None or attempt.analysis.reason or attempt.wall_reason:
             return None
         signs = attempt.page.script_signs
         if is_route(attempt.entry.url):
