@@ -35,6 +35,7 @@ from crawlerproject.features.junk.skimming import Streaks
 # These have the menus' pages, to which other pages hand on their parameters.
 _EARLY_PAGES = 200
 _LEAST_OFFSPRING = 3
+_HAD_NEWS = "had news"
 
 
 class JunkLearner:
@@ -56,6 +57,18 @@ class JunkLearner:
 
     def screen(self, entry: Entry, *, can_wait: bool) -> Match | None:
         """The rule that holds this URL back, or if it `can_wait`, the guess that lets it."""
+        match = self._match_of(entry, can_wait=can_wait)
+        if match and match.evidence:
+            self._shared.catch_up(entry.host)
+            if self._has_had_news(self._config.url_keys.without_dropped(entry.url)):
+                return None
+        return match
+
+    def _has_had_news(self, url: str) -> bool:
+        """In a run that was killed before it had stored the page. No other page can show that news again."""
+        return self._shared.has_elsewhere(address_of(url).host, (_HAD_NEWS, url))
+
+    def _match_of(self, entry: Entry, *, can_wait: bool) -> Match | None:
         match = self._unless_let_through(self._logins.screen(entry.url), entry) or self._screen_offspring(
             entry
         )
@@ -146,8 +159,8 @@ class JunkLearner:
         news = novelty.judge(page)
         if may_breed := source is not None or self._may_breed(address, news):
             self._shared.catch_up(address.host)
-        if self._shared.has_elsewhere(address.host, ("had news", served.url)):
-            novelty.remember(page)  # a killed run has judged it, and it would now seem a copy of itself
+        if self._has_had_news(served.url):
+            novelty.remember(page)  # it would now seem a copy of itself
             return
         news = self._unknown_elsewhere(page, news)
         is_audited = self._is_audited(served.url)
@@ -173,7 +186,7 @@ class JunkLearner:
         prober = Prober(plain_probe, partial(self._measure, plain_probe), novelty)
         barren = await self._breeding.observe(page, plain_parent, source, news, prober)
         if may_breed:
-            self._shared.share(address.host, shown if barren else [("had news", served.url), *shown])
+            self._shared.share(address.host, shown if barren else [(_HAD_NEWS, served.url), *shown])
         self.rules.count_page(address.host, is_new=not barren)
         if is_audited:
             self._count_sample(served, news, barren, is_view=is_view)

@@ -47,6 +47,13 @@ def test_what_only_deep_views_have_is_saved_however_often_the_crawl_resumes(tmp_
     assert sum(path.count("&") >= 2 for path in saved) == 4 * 4**3 + 4**4
 
 
+def test_a_page_whose_news_a_killed_run_had_not_stored_is_never_skipped(tmp_path):
+    reply = shop("abcdefgh", lambda chosen: f"<p>{prose('rare')}" * (chosen == {"a": "ash", "b": "elm"}))
+    crawl = Simulation(reply, tmp_path, 3000, killed_at="/?a=ash&b=elm").run()
+    assert crawl.has_ended and crawl.skipped
+    assert crawl.requests.count("/?a=ash&b=elm") >= 2 and "/?a=ash&b=elm" in crawl.bodies
+
+
 def test_a_digest_is_the_same_in_another_process():
     item = ("formula", frozenset(VALUES), 3)
     code = f"from {_digest.__module__} import _digest; print(_digest({item!r}))"

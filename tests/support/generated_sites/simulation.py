@@ -15,6 +15,7 @@ from crawlerproject.core.storage.folder import Folder
 from crawlerproject.crawling.feature import Refuse, Requeue
 from crawlerproject.crawling.responses import process_response
 from crawlerproject.features.junk.feature import Junk
+from crawlerproject.features.junk.screening import LAST_PRIORITY
 from tests.support.responses import ORIGIN, exchange, parsed
 
 
@@ -22,10 +23,12 @@ class Simulation:
     """`reply(path, tick)` is the site. After `run`, `requests` has every path and `bodies` the saved ones.
 
     With an `order`, which is a seed, several URLs are under way at once and overtake each other, as in a
-    real crawl. After each `run_length` pages, all is forgotten that a resumed crawl would not have.
+    real crawl. After each `run_length` pages, all is forgotten that a resumed crawl would not have. The run
+    is killed once after it has judged the path `killed_at`, which is then the last to be claimed again.
     """
 
-    def __init__(self, reply, path, most_requests, order=None, run_length=None):
+    def __init__(self, reply, path, most_requests, order=None, run_length=None, killed_at=None):
+        self._killed_at = killed_at
         self._dice = None if order is None else random.Random(order)
         self.requests, self.bodies, self.skipped = [], {}, {}
         self._reply, self._most_requests = reply, most_requests
@@ -110,6 +113,9 @@ class Simulation:
         page = await self.page_of(response, analysis) if analysis.has_content else None
         attempt = Attempt(entry, response=response, analysis=analysis, links=page)
         await self._junk.on_response(attempt)
+        if entry.url == f"{ORIGIN}{self._killed_at}":
+            self._killed_at, self._junk = None, self._new_feature()
+            return Acknowledgement(claim, State.QUEUED, priority=LAST_PRIORITY)
         self.bodies[entry.url.removeprefix(ORIGIN)] = response.content.read()
         if page is not None:
             self._junk.on_links(attempt)
