@@ -95,7 +95,7 @@ def has_left_its_page(url: str, before: Collection[str], after: Collection[str])
 
 def has_appeared(target: str | None, before: Collection[str], after: Collection[str]) -> bool:
     """Whether a redirect's target has joined the page, as a copy does. A random pick replaces another."""
-    return target in after and target not in before and all(link in after for link in before)
+    return target in after and target not in before and has_grown(before, after)
 
 
 def has_grown(before: Collection[str], after: Collection[str]) -> bool:

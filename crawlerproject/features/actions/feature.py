@@ -154,7 +154,7 @@ class ActionGuard(Feature):
         this = Tried(entry.url, target)
         if has_no_page:
             # A button's earlier notice, such as "Already closed", was no page either.
-            others = [one for one in tried if this.is_receipt or not (one.is_notice)]
+            others = [one for one in tried if this.is_receipt or not one.is_notice]
             shape = evidence.shape_to_hold(trial.url, trial.shapes, trial.links, pages, others, target)
         is_due = trial.needs_check and response.status < 400 and shape != trial.shapes.wide
         if is_due and await self._checks.fails(trial, hyperlinks(links), target, attempt):

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk.address import Address, Place
 
-_Formula = frozenset[str]
+Formula = frozenset[str]
 _Numbers = tuple[int, ...]
 
 # A few filters do widen a list, as state=all does.
@@ -30,10 +30,11 @@ class _Moves:
     def add(self, term: Place, others: frozenset[Place], *, has_risen: bool) -> None:
         """A second colour, a page's number or a part of a path may raise a count, but then it always does."""
         name, value = term
-        narrows = bool(name) and not value.isdecimal() and all(other != name for other, _ in others)
-        if (has_risen and narrows) or (not narrows and (term, not has_risen) in self.seen):
+        may_widen = not name or name in dict(others)
+        narrows = not (may_widen or value.isdecimal())
+        if has_risen if narrows else (term, not has_risen) in self.seen:
             self.unlike_a_count.add(term)
-        if not narrows and len(self.seen) < _MOST_MOVES and (not name or name in dict(others)):
+        if may_widen and len(self.seen) < _MOST_MOVES:
             self.seen.add((term, has_risen))
 
 
@@ -41,38 +42,40 @@ class Counts:
     """A line is its words without those from the URL, and its formula is those without the numbers."""
 
     def __init__(self) -> None:
-        self._lines: Recent[frozenset[Place], dict[_Formula, _Numbers]] = Recent(2000)  # by a URL's terms
+        self._lines: Recent[frozenset[Place], dict[Formula, _Numbers]] = Recent(2000)  # by a URL's terms
         self._moves: Recent[Hashable, _Moves] = Recent(200)  # by family and formula
 
     def note(self, address: Address, lines: Iterable[Sequence[str]], blocks: Sequence[str]) -> None:
         """For the short lines of a page that no other has had. Several of one formula are rows."""
-        numbered = [(_formula(line), numbers) for line in lines if (numbers := _numbers(line))]
+        numbered = [(formula_of(line), numbers) for line in lines if (numbers := _numbers(line))]
         formulas = Counter(formula for formula, _ in numbered)
         ours = {formula: numbers for formula, numbers in numbered if formula and formulas[formula] == 1}
         if not 0 < len(ours) <= _MOST_LINES:
             return
         terms = frozenset(term for _, term in address.terms())
         self._lines[terms] = ours
+        shown = Counter(map(int, _NUMBER.findall("\n".join(blocks))))
+        own = {formula for formula, numbers in ours.items() if not _follows(numbers, len(terms), shown)}
         for term in terms:
             theirs = self._lines.get(others := terms - {term}) or {}
-            for formula in ours.keys() & theirs.keys():
-                if ours[formula] != theirs[formula] and not _follows(ours[formula], len(terms), blocks):
+            for formula in own & theirs.keys():
+                if ours[formula] != theirs[formula]:
                     moves = self._moves.setdefault((address.family, formula), _Moves())
                     if len(moves.unlike_a_count) < _LEAST_FILTERS:
                         moves.add(term, others, has_risen=ours[formula] > theirs[formula])
 
     def is_own_number(self, address: Address, line: Sequence[str]) -> bool:
-        moves = self._moves.get((address.family, _formula(line)))
+        moves = self._moves.get((address.family, formula_of(line)))
         return moves is not None and len(moves.unlike_a_count) >= _LEAST_FILTERS
 
 
-def _follows(numbers: _Numbers, terms: int, blocks: Sequence[str]) -> bool:
+def _follows(numbers: _Numbers, terms: int, shown: Counter[int]) -> bool:
     """Whether they may count the filters, or repeat a row's, as the lowest price does."""
-    shown = Counter(map(int, _NUMBER.findall("\n".join(blocks))))
     return all(number <= terms or shown[number] > numbers.count(number) for number in numbers)
 
 
-def _formula(line: Sequence[str]) -> _Formula:
+def formula_of(line: Sequence[str]) -> Formula:
+    """Equal for a sentence with other counts, or with more filters joined by the same word."""
     return frozenset(word for word in line if not word[0].isdigit())
 
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from crawlerproject.core.policy.shared_notes import Record
 from crawlerproject.features.junk.address import address_of
+from crawlerproject.features.junk.evidence import PATIENCE
 
 _DEEPEST = 10
 # At each depth, this many pages each lead on to this many of their links. One alone might be a dead end.
@@ -38,7 +39,7 @@ def walk_on(descent: Record, depth: int, url: str, links: Sequence[str], refutat
     A rule skips only the first mixes beyond those that were fetched, and content may begin further down.
     """
     walks, terms = descent.setdefault("walks", {}), len(address_of(url).terms())
-    if depth >= _LONGEST_WALK or walks.get(str(depth), 0) >= _WALKS * 4**refutations:
+    if depth >= _LONGEST_WALK or walks.get(str(depth), 0) >= _WALKS * PATIENCE**refutations:
         return ()
     narrower = [link for link in links if len(address_of(link).terms()) > terms][:1]
     walks[str(depth)] = walks.get(str(depth), 0) + len(narrower)

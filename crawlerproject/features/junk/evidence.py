@@ -5,6 +5,7 @@ from crawlerproject.core.policy.shared_notes import Record
 # After a find, the run must be this many times as long as all the barren pages before it. So where finds are
 # rare but keep coming, the bar outgrows the gaps between them, and nothing is cut.
 _CAUTION = 3
+PATIENCE = 4  # times as much evidence after each audit that has refuted a rule
 
 
 def count_barren(tally: Record) -> None:

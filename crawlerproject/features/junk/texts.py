@@ -14,7 +14,7 @@ from functools import partial
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.core.utils.writing import may_be_glued
 from crawlerproject.features.junk.address import Address, Place, address_of, words_of
-from crawlerproject.features.junk.counts import Counts
+from crawlerproject.features.junk.counts import Counts, formula_of
 from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.news import News
 from crawlerproject.features.junk.page import Page
@@ -254,8 +254,7 @@ def _words_around(block: str, glued: list[str]) -> list[str]:
 
 
 def _formula_of(caption: list[str]) -> Hashable:
-    """Equal for a sentence with other counts, or with more filters joined by the same word."""
-    return "formula", frozenset(word for word in caption if not word[0].isdigit())
+    return "formula", formula_of(caption)
 
 
 def _has_number(words: list[str]) -> bool:

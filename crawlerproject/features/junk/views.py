@@ -10,6 +10,7 @@ from crawlerproject.core.frontier.contracts import CrawlState
 from crawlerproject.core.policy.shared_notes import Record, SharedNotes
 from crawlerproject.features.junk import evidence
 from crawlerproject.features.junk.address import Address, address_of
+from crawlerproject.features.junk.evidence import PATIENCE
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.rules import LearnedRules
@@ -17,7 +18,6 @@ from crawlerproject.features.junk.series import Step
 
 # Barren pages that show whether a family or a parameter breeds.
 _LEAST_PAGES = 20
-_PATIENCE = 4  # times as many after each audit that has refuted the rule
 # Barren pages in a row for each part. Pages that each link to about one more may be a long list with a gap.
 _RUN, _RUN_OF_A_CHAIN = 4, 300
 # Barren steps in a row, in all the series of a family. It is more than the longest gap that is filled.
@@ -153,7 +153,7 @@ class ViewRule:
         if (
             least
             and is_tried(family, address.view, parts, least)
-            and breeding["pages"] >= _LEAST_PAGES * _PATIENCE ** self._rules.refutations(address.host, rule)
+            and breeding["pages"] >= _LEAST_PAGES * PATIENCE ** self._rules.refutations(address.host, rule)
         ):
             found = f"{breeding['pages']:,} such views showed only what was known"
             return Match(rule, found, may_descend=True, has_filters=True)
@@ -164,7 +164,7 @@ class ViewRule:
         steps, address = self._steps.get(_steps_name(step)), address_of(step.url)
         rule, branches = f"empty pages {address.family}", is_tree(steps) and not step.spot.is_dated
         least = _RUN_OF_A_TREE if branches else _RUN_OF_STEPS
-        if not evidence.is_enough(steps, least * _PATIENCE ** self._rules.refutations(address.host, rule)):
+        if not evidence.is_enough(steps, least * PATIENCE ** self._rules.refutations(address.host, rule)):
             return None
         return Match(rule, f"{steps['run']:,} in a row had nothing new", may_descend=branches)
 
