@@ -5,6 +5,7 @@ A page with nothing new is *barren*. Only its links are ever skipped, and copies
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from crawlerproject.core.frontier.contracts import Frontier
 from crawlerproject.core.model.entry import Entry, State
@@ -12,7 +13,6 @@ from crawlerproject.core.model.links import Link
 from crawlerproject.core.model.page import ParsedPage
 from crawlerproject.core.model.reasons import Reason, code_of
 from crawlerproject.core.policy.live_config import LiveConfig
-from crawlerproject.core.policy.shared_notes import SharedNotes
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk.address import Address, address_of
 from crawlerproject.features.junk.barren import Barren, BarrenPages
@@ -23,19 +23,27 @@ from crawlerproject.features.junk.logins import LoginRule
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.news import News
-from crawlerproject.features.junk.novelty import Novelty
 from crawlerproject.features.junk.page import Page, hyperlinks
-from crawlerproject.features.junk.rows import Rows
 from crawlerproject.features.junk.rules import AUDITED, VOUCHED, LearnedRules
 from crawlerproject.features.junk.series import dates_of
 from crawlerproject.features.junk.sessions import SessionRule
-from crawlerproject.features.junk.shared_memory import SharedMemory
+from crawlerproject.features.junk.shown import Shown
 from crawlerproject.features.junk.skimming import Streaks
 
 # These have the menus' pages, to which other pages hand on their parameters.
 _EARLY_PAGES = 200
 _LEAST_OFFSPRING = 3
-_HAD_NEWS = "had news"
+
+
+class _Visit(NamedTuple):
+    """A response, and the way to it."""
+
+    served: Page
+    page: Page  # without sessions in its URLs
+    parent_url: str | None
+    plain_parent: str  # its own URL if it has no parent
+    source: Barren | None  # the parent, if that is barren
+    is_audited: bool
 
 
 class JunkLearner:
@@ -44,14 +52,12 @@ class JunkLearner:
     def __init__(self, config: LiveConfig, frontier: Frontier) -> None:
         self.rules = LearnedRules(config, frontier)
         self._config, self._inspector = config, frontier.inspector
-        self._memory, self._rows = Memory(), Rows()
-        self._shared = SharedMemory(config, frontier.state, self._memory)
+        self._memory = Memory()
+        self._shown = Shown(config, frontier.state, self._memory)
         self._barren = BarrenPages(config, frontier.state)
         self._breeding = Breeding(frontier.state, self.rules, self._memory)
         self._sessions = SessionRule(config, frontier, self.rules)
         self._logins = LoginRule(frontier.state, self.rules)
-        self._volatile = SharedNotes(frontier.state, "volatile:")
-        self._novelties: Recent[str, Novelty] = Recent(200)
         self._controls, self._streaks = Controls(), Streaks()
         self._captions: Recent[str, frozenset[str]] = Recent(2000)  # of empty steps, by URL
 
@@ -59,14 +65,10 @@ class JunkLearner:
         """The rule that holds this URL back, or if it `can_wait`, the guess that lets it."""
         match = self._match_of(entry, can_wait=can_wait)
         if match and match.evidence:
-            self._shared.catch_up(entry.host)
-            if self._has_had_news(self._config.url_keys.without_dropped(entry.url)):
+            self._shown.catch_up(entry.host)
+            if self._shown.has_had_news(self._config.url_keys.without_dropped(entry.url)):
                 return None
         return match
-
-    def _has_had_news(self, url: str) -> bool:
-        """In a run that was killed before it had stored the page. No other page can show that news again."""
-        return self._shared.has_elsewhere(address_of(url).host, (_HAD_NEWS, url))
 
     def _match_of(self, entry: Entry, *, can_wait: bool) -> Match | None:
         match = self._unless_let_through(self._logins.screen(entry.url), entry) or self._screen_offspring(
@@ -93,18 +95,18 @@ class JunkLearner:
     def is_compared(self, url: str) -> bool:
         """A path with a name of its own and no number cannot be one of endless many. Most pages are such."""
         address = address_of(url)
-        is_familiar = self._novelty(address.host).is_familiar(address)
+        is_familiar = self._shown.on(address.host).is_familiar(address)
         return is_familiar or bool(address.pairs) or any(map(str.isdigit, "".join(address.segments)))
 
     def may_have_views(self, url: str, links: Iterable[Link]) -> bool:
         """Whether a page may come again under a query. The first such view must then not pass for new."""
-        novelty, own = self._novelty(address_of(url).host), f"{url}?"
+        novelty, own = self._shown.on(address_of(url).host), f"{url}?"
         is_early = novelty.has_queries and novelty.pages < _EARLY_PAGES
         return is_early or any(link.url.startswith(own) for link in links)
 
     def remember(self, page: Page) -> None:
         """For a page that is not compared, but that others are compared with."""
-        novelty = self._novelty(address_of(page.url).host)
+        novelty = self._shown.on(address_of(page.url).host)
         novelty.remember(page.with_urls(self._plain_url))
         self._sessions.note_plain(page, novelty.volatility)
 
@@ -126,7 +128,7 @@ class JunkLearner:
             return False
         step, novelty = (
             self._breeding.endless.step_of(parent_url or page.url, page.url),
-            self._novelty(address.host),
+            self._shown.on(address.host),
         )
         if self._sessions.is_watching(address.host) or self._breeding.endless.may_be_endless(
             step and step.spot
@@ -146,58 +148,84 @@ class JunkLearner:
             found = await probe(url, earlier)
             return found and found.with_urls(self._plain_url)
 
-        served = page.with_urls(self._config.url_keys.without_dropped)
-        page, source = served.with_urls(self._sessions.plain), self._barren.get(parent_url)
-        address, plain_parent = address_of(page.url), self._plain_url(parent_url or page.url)
-        page = page._replace(
-            echo=self._captions.get(parent_url or "", frozenset()),
-            has_grown=address.has_grown_from(address_of(plain_parent)),
-        )
-        novelty = self._novelty(address.host)
-        novelty.volatility.add_record(self._volatile.get(address.host))
-        novelty.volatility.places.update(self._sessions.proven_places(address.host))
+        visit = self._visit_of(page, parent_url)
+        page, served, source, host = visit.page, visit.served, visit.source, address_of(page.url).host
+        novelty = self._shown.on(host)
+        self._shown.read_volatility(host)
+        novelty.volatility.places.update(self._sessions.proven_places(host))
         news = novelty.judge(page)
-        if may_breed := source is not None or self._may_breed(address, news):
-            self._shared.catch_up(address.host)
-        if self._has_had_news(served.url):
-            novelty.remember(page)  # it would now seem a copy of itself
+        if may_breed := source is not None or self._may_breed(address_of(page.url), news):
+            self._shown.catch_up(host)
+        if self._shown.has_had_news(served.url):
+            novelty.remember(page)
             return
-        news = self._unknown_elsewhere(page, news)
-        is_audited = self._is_audited(served.url)
-        is_on_trial = source is not None and self._breeding.views.is_watched(
-            address_of(parent_url or page.url)
-        )
-        if await self._may_find_volatility(
-            page, served, news, plain_probe, is_on_trial=is_on_trial, is_audited=is_audited
-        ):
-            news = self._unknown_elsewhere(page, novelty.judge(page))
-        # A barren page is asked too, since it counts towards a run of dated pages.
-        if self._has_only_a_stamp(page, plain_parent, news) and news:
-            news = News(items=news.items, links=news.links, offspring=news.offspring)
+        news = await self._steady_news(visit, self._shown.unknown_elsewhere(page, news), plain_probe)
         self._streaks.count(address_of(served.url), has_new_text=bool(news.blocks))
         is_view = bool(source and source.is_view) or (not news and novelty.is_view(page))
         is_copy = not news and novelty.has_shown_without_query(page)
-        shown = novelty.remember(page)
-        self._logins.observe(served, parent_url, is_new=bool(news))
-        self._sessions.observe(served, parent_url, news, novelty.volatility)
-        await self._sessions.probe_kept_values(served.url, probe)
-        if novelty.has_queries and not address_of(served.url).pairs:
-            self._sessions.note_plain(served, novelty.volatility)
-        prober = Prober(plain_probe, partial(self._measure, plain_probe), novelty)
-        barren = await self._breeding.observe(page, plain_parent, source, news, prober)
+        items = novelty.remember(page)
+        await self._count_for_copies(visit, news, probe)
+        prober = Prober(plain_probe, partial(self._shown.measure, plain_probe), novelty)
+        barren = await self._breeding.observe(page, visit.plain_parent, source, news, prober)
         if may_breed:
-            self._shared.share(address.host, shown if barren else [(_HAD_NEWS, served.url), *shown])
-        self.rules.count_page(address.host, is_new=not barren)
-        if is_audited:
-            self._count_sample(served, news, barren, is_view=is_view)
-        elif news and not barren and source and parent_url and not is_view and self._is_audited(parent_url):
-            self.rules.count_find(parent_url)  # it was the way to this page
+            self._shown.share(served.url, items, has_news=not barren)
+        self._count_for_audits(visit, news, barren, is_view=is_view)
+        self._mark(visit, barren and barren._replace(is_view=is_view, is_item=barren.is_item and not is_copy))
+
+    def _visit_of(self, page: Page, parent_url: str | None) -> _Visit:
+        served = page.with_urls(self._config.url_keys.without_dropped)
+        page = served.with_urls(self._sessions.plain)
+        plain_parent = self._plain_url(parent_url or page.url)
+        page = page._replace(
+            echo=self._captions.get(parent_url or "", frozenset()),
+            has_grown=address_of(page.url).has_grown_from(address_of(plain_parent)),
+        )
+        source = self._barren.get(parent_url)
+        return _Visit(served, page, parent_url, plain_parent, source, self._is_audited(served.url))
+
+    async def _steady_news(self, visit: _Visit, news: News, probe: Probe) -> News:
+        """What is left without clocks, tokens and stamps."""
+        page = visit.page
+        if await self._may_find_volatility(visit, news, probe):
+            news = self._shown.unknown_elsewhere(page, self._shown.on(address_of(page.url).host).judge(page))
+        # A barren page is asked too, since it counts towards a run of dated pages.
+        if self._has_only_a_stamp(page, visit.plain_parent, news) and news:
+            return News(items=news.items, links=news.links, offspring=news.offspring)
+        return news
+
+    async def _count_for_copies(self, visit: _Visit, news: News, probe: Probe) -> None:
+        """For the rules that tell one page under many URLs."""
+        served, address = visit.served, address_of(visit.served.url)
+        novelty = self._shown.on(address.host)
+        self._logins.observe(served, visit.parent_url, is_new=bool(news))
+        self._sessions.observe(served, visit.parent_url, news, novelty.volatility)
+        await self._sessions.probe_kept_values(served.url, probe)
+        if novelty.has_queries and not address.pairs:
+            self._sessions.note_plain(served, novelty.volatility)
+
+    def _count_for_audits(self, visit: _Visit, news: News, barren: Barren | None, *, is_view: bool) -> None:
+        served, parent_url, is_find = visit.served, visit.parent_url, news and not barren
+        self.rules.count_page(address_of(served.url).host, is_new=not barren)
+        if not visit.is_audited:
+            if is_find and visit.source and parent_url and not is_view and self._is_audited(parent_url):
+                self.rules.count_find(parent_url)  # it was the way to this page
+            return
+        self.rules.count_compared(served.url)
+        if is_find:
+            self.rules.count_find(served.url)
+        # Along an endless series, probes have looked further than a descent would.
+        elif not (barren and self._breeding.endless.is_endless(barren.spot)):
+            unknown = set(news.offspring)
+            links = [url for url in served.links if self._sessions.plain(url) in unknown]
+            self.rules.count_barren(served.url, links, is_view=is_view)
+
+    def _mark(self, visit: _Visit, barren: Barren | None) -> None:
+        page, url = visit.page, visit.served.url
         if barren and barren.spot:
-            self._captions[served.url] = novelty.caption_of(page)
-        if barren:
-            is_linked = source is None or self._pass_of(page.url) == VOUCHED
-            barren = barren._replace(is_view=is_view, is_item=barren.is_item and is_linked and not is_copy)
-        self._barren.mark(served.url, barren if page.links else None)
+            self._captions[url] = self._shown.on(address_of(url).host).caption_of(page)
+        if barren and barren.is_item and visit.source and self._pass_of(page.url) != VOUCHED:
+            barren = barren._replace(is_item=False)  # no page with content links to it
+        self._barren.mark(url, barren if page.links else None)
 
     def note_fetched(self, url: str, page: ParsedPage | None) -> None:
         """For each response with links, once it has been observed or passed over."""
@@ -218,29 +246,11 @@ class JunkLearner:
             if (is_skipped or row.state == State.QUEUED) and self.is_offspring(entry.parent_url):
                 self.rules.let_through(entry, self.rules.pass_of(entry.key) or VOUCHED)
 
-    def _count_sample(self, served: Page, news: News, barren: Barren | None, *, is_view: bool) -> None:
-        self.rules.count_compared(served.url)
-        if news and not barren:
-            self.rules.count_find(served.url)
-        # Along an endless series, probes have looked further than a descent would.
-        elif not (barren and self._breeding.endless.is_endless(barren.spot)):
-            unknown = set(news.offspring)
-            links = [url for url in served.links if self._sessions.plain(url) in unknown]
-            self.rules.count_barren(served.url, links, is_view=is_view)
-
     def _may_breed(self, address: Address, news: News) -> bool:
         """Only what such a page shows is worth sharing. Most pages of most hosts are not such."""
         if not news or len(news.offspring) >= _LEAST_OFFSPRING:
             return True
         return self._breeding.views.is_watched(address) or self._sessions.is_watching(address.host)
-
-    def _unknown_elsewhere(self, page: Page, news: News) -> News:
-        """What is left of a page's news beside all that other workers and earlier runs have seen."""
-        host = address_of(page.url).host
-        if not (news and self._shared.knows(host)):
-            return news
-        with self._shared.consulted(host):
-            return self._novelty(host).judge(page)
 
     def _has_only_a_stamp(self, page: Page, parent_url: str, news: News) -> bool:
         """Such as the date of a step whose URL cannot be read, or the id that a list gives to one mix."""
@@ -249,7 +259,7 @@ class JunkLearner:
             return False
         # A date or a number in the URL lets probes look along the series.
         is_readable = dates_of(page.url) or any(value.isdigit() for _, value in address.places[-1:])
-        novelty = self._novelty(address.host)
+        novelty = self._shown.on(address.host)
         if not is_readable and novelty.has_only_another_date(page, news):
             return True
         is_mix = (
@@ -261,12 +271,14 @@ class JunkLearner:
         """Without the parameters that are known, or were found, to change nothing."""
         return self._sessions.plain(self._config.url_keys.without_dropped(url))
 
-    async def _may_find_volatility(
-        self, page: Page, served: Page, news: News, probe: Probe, *, is_on_trial: bool, is_audited: bool
-    ) -> bool:
+    async def _may_find_volatility(self, visit: _Visit, news: News, probe: Probe) -> bool:
         """Fetch a control again if a clock or a token may be all that keeps pages from being barren."""
-        control, measure = self._controls.of(page), partial(self._measure, probe)
-        volatility = self._novelty(address_of(page.url).host).volatility
+        page, served = visit.page, visit.served
+        is_on_trial = visit.source is not None and self._breeding.views.is_watched(
+            address_of(visit.parent_url or page.url)
+        )
+        control, measure = self._controls.of(page), partial(self._shown.measure, probe)
+        volatility = self._shown.on(address_of(page.url).host).volatility
         if control.is_check_due() and volatility.may_reach(page) and await measure(control.page):
             return True
         if (news.has_new_words and not news.is_slight) or control.page is page:
@@ -275,7 +287,7 @@ class JunkLearner:
             return await control.doubt(page, news, measure, is_at_stake=True)
         if not news:
             return False
-        if is_audited:
+        if visit.is_audited:
             await measure(control.page)  # a rule must not fall because a clock has moved on
             return True
         is_at_stake = is_on_trial or self._sessions.is_at_stake(address_of(served.url))
@@ -286,21 +298,3 @@ class JunkLearner:
 
     def _pass_of(self, url: str) -> str | None:
         return self.rules.pass_of(self._config.url_keys.key(url))
-
-    async def _measure(self, probe: Probe, earlier: Page) -> bool:
-        """Fetch a page again. Returns whether that showed anything volatile that was not known."""
-        host = address_of(earlier.url).host
-        novelty, again = self._novelty(host), await probe(earlier.asked_url, earlier)
-        # What a redirect leads to is another page, and all its text would pass for volatile.
-        if again is None or again.is_missing or again.asked_url != earlier.asked_url:
-            return False
-        if not novelty.volatility.learn(earlier, again):
-            return False
-        with self._volatile.editing(host) as record:
-            record.update(novelty.volatility.to_record())
-        novelty.remember_steady_parts(again)
-        return True
-
-    def _novelty(self, host: str) -> Novelty:
-        novelty = self._novelties[host] = self._novelties.get(host) or Novelty(host, self._memory, self._rows)
-        return novelty
