@@ -6,8 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from urllib.parse import parse_qsl, unquote, unquote_plus
+from urllib.parse import parse_qsl, quote, unquote, unquote_plus
 
+from crawlerproject.core.urls.keys import UrlKeyPolicy
 from crawlerproject.core.urls.media import suffix_of
 from crawlerproject.core.urls.normal import split_url
 from crawlerproject.core.urls.shapes import is_opaque
@@ -192,3 +193,12 @@ def words_of(text: str) -> list[str]:
 
 def mask_numbers(text: str) -> str:
     return _DIGITS.sub("#", text)
+
+
+def without_parameter(url: str, name: str) -> str:
+    return _dropping(name).without_dropped(url)
+
+
+@lru_cache(maxsize=64)
+def _dropping(name: str) -> UrlKeyPolicy:
+    return UrlKeyPolicy([quote(name)])

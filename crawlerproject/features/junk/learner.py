@@ -199,7 +199,7 @@ class JunkLearner:
         novelty = self._shown.on(address.host)
         self._logins.observe(served, visit.parent_url, is_new=bool(news))
         self._sessions.observe(served, visit.parent_url, news, novelty.volatility)
-        await self._sessions.probe_kept_values(served.url, probe)
+        await self._sessions.probe_values(served.url, probe)
         if novelty.has_queries and not address.pairs:
             self._sessions.note_plain(served, novelty.volatility)
 

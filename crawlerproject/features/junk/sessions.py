@@ -2,18 +2,17 @@
 
 from collections.abc import Hashable
 from functools import lru_cache
-from urllib.parse import quote, unquote_plus
+from urllib.parse import unquote_plus
 
 from crawlerproject.core.frontier.contracts import Frontier
 from crawlerproject.core.model.entry import Entry, State
 from crawlerproject.core.policy.live_config import LiveConfig
 from crawlerproject.core.policy.shared_notes import Record, SharedNotes
-from crawlerproject.core.urls.keys import UrlKeyPolicy
 from crawlerproject.core.urls.normal import origin_of, split_url
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.crawling.page_words import holds_address
-from crawlerproject.features.junk import evidence
-from crawlerproject.features.junk.address import Address, address_of, has_id
+from crawlerproject.features.junk import evidence, made_up
+from crawlerproject.features.junk.address import Address, address_of, has_id, without_parameter
 from crawlerproject.features.junk.far_off import Probe
 from crawlerproject.features.junk.match import Match
 from crawlerproject.features.junk.news import News
@@ -22,7 +21,7 @@ from crawlerproject.features.junk.riders import Riders, commonest_value, places_
 from crawlerproject.features.junk.rules import LearnedRules
 from crawlerproject.features.junk.volatility import Volatility
 
-_LEAST_COPIES = 8
+_LEAST_COPIES, _LEAST_COPIES_OF_A_SETTING = 8, 30
 # Different contents among those copies, since all the empty pages of a list are alike too. And pages that
 # hand a value never seen before on to other pages.
 _LEAST_PAGES = _LEAST_BREEDERS = 3
@@ -69,6 +68,7 @@ class SessionRule:
         self._first: Recent[int, tuple[str, str, int]] = Recent(50_000)
         self._values: Recent[int, None] = Recent(50_000)
         self._differences: Recent[tuple[str, str], int] = Recent(10_000)  # wide ones, by host and name
+        self._with_news: Recent[int, None] = Recent(10_000)  # each host and name of a page that had any
         self._plain_contents: Recent[int, int] = Recent(50_000)  # of pages with no parameter
 
     def is_watching(self, host: str) -> bool:
@@ -135,21 +135,32 @@ class SessionRule:
                 with self._hosts.editing(address.host) as record:
                     record[name]["breeders"] = record[name].get("breeders", 0) + 1
 
-    async def probe_kept_values(self, url: str, probe: Probe) -> None:
-        """Now and then, ask twice for a page without its value, to see whether the site makes one up."""
+    async def probe_values(self, url: str, probe: Probe) -> None:
+        """Now and then, see whether the site makes up the values of a place that only has copies."""
         address = address_of(url)
         for name, value in places_of_sessions(address).items():
             tally = self._hosts.get(address.host).get(name, {})
-            is_due = tally.get("breeders") and tally["kept"] >= tally.get("due", 0)
-            if not (is_due and _may_be_snapshots(tally)):
+            if tally.get("is_made_up") or tally.get("barren", 0) < tally.get("due", 1):
+                continue
+            if tally["breeders"] and _may_be_snapshots(tally):
+                is_made_up = made_up.issues_values
+            elif not tally["breeders"] and self._may_be_setting(address.host, name, value):
+                is_made_up = made_up.counts_for_ever
+            else:
                 continue
             with self._hosts.editing(address.host) as record:
-                record[name]["due"] = _PROBE_STRIDE * tally["kept"]
-            bare = url.replace(f"/{value}", "") if name[:1] == "/" else _without_session(url, name, "")
-            first = await _issued(bare, name, probe)
-            if first and await _issued(bare, name, probe) not in (first, None):
+                record[name]["due"] = _PROBE_STRIDE * tally["barren"]
+            if await is_made_up(url, name, probe):
                 with self._hosts.editing(address.host) as record:
                     record[name]["is_made_up"] = True
+
+    def _may_be_setting(self, host: str, name: str, value: str) -> bool:
+        """A number such as the size of the text. Unlike a pager's, it is all over the site, to no effect."""
+        tally = self._hosts.get(host)[name]
+        if name[:1] in ("/", "") or not value.isdecimal() or hash((host, name)) in self._with_news:
+            return False
+        is_everywhere = len(tally.get("depths", ())) > 1
+        return is_everywhere and tally["run"] == tally["barren"] >= _LEAST_COPIES_OF_A_SETTING
 
     def _compare(
         self,
@@ -170,6 +181,8 @@ class SessionRule:
                 name in news.link_places and name[:1] == "/" and len(values_in(page.links, name)) > 1
             )
             is_different = bool(news.blocks or news.embeds or news.link_places - {name} or names_items)
+            if is_different:
+                self._with_news[hash((address.host, name))] = None
             if rest not in self._first and is_different and self._is_known_without(name, page.url):
                 self._count_difference(page.url, name)
             _, first_value, first_content = self._first.setdefault(rest, (page.url, value, content))
@@ -199,7 +212,7 @@ class SessionRule:
         """Whether the page was fetched with no such parameter, and that is proven to change nothing."""
         if name[:1] in ("/", "") or name not in self.proven_places(split_url(url).host):
             return False
-        row = self._inspector.lookup(self._config.url_keys.key(_dropping(name).without_dropped(url)))
+        row = self._inspector.lookup(self._config.url_keys.key(without_parameter(url, name)))
         return row is not None and row.state == State.DONE
 
     def _is_session(self, name: str, url: str) -> bool:
@@ -248,6 +261,7 @@ class SessionRule:
             with self._hosts.editing(address.host) as record:
                 evidence.count_barren(tally := record.setdefault(name, {}))
                 tally["pages"] = list({*tally.get("pages", ()), content})[:_LEAST_PAGES]
+                tally["depths"] = list({*tally.get("depths", ()), len(address.segments)})
                 tally.setdefault("differences", self._differences.get((address.host, name), 0))
                 tally.setdefault("value", dict(address.places)[name])
                 tally["breeders"] = tally.get("breeders", 0) + is_breeder
@@ -289,16 +303,10 @@ def _only_renews(page: Page, name: str) -> bool:
     return [address_of(url).without(name) for url in page.links] == [address_of(page.url).without(name)]
 
 
-async def _issued(url: str, name: str, probe: Probe) -> str | None:
-    """The value that the page at a URL with none puts into its links."""
-    page = await probe(url)
-    return commonest_value(page.links, name) if page else None
-
-
 @lru_cache(maxsize=4096)
 def _without_session(url: str, name: str, stand_in: str) -> str:
     if name[:1] not in ("/", ""):
-        return _dropping(name).without_dropped(url)
+        return without_parameter(url, name)
     value = places_of_sessions(address_of(url)).get(name)
     return url if value is None else url.replace(value, stand_in)
 
@@ -307,11 +315,6 @@ def _with_segment(url: str, at: int, segment: str) -> str:
     origin = origin_of(url)
     parts = url.removeprefix(origin).split("/")
     return origin + "/".join([*parts[: at + 1], segment, *parts[at + 1 :]])
-
-
-@lru_cache(maxsize=64)
-def _dropping(name: str) -> UrlKeyPolicy:
-    return UrlKeyPolicy([quote(name)])
 
 
 def _is_spared(name: str, tally: Record, url: str) -> bool:

@@ -116,8 +116,9 @@ WIDGETS = {
     ),
     "a text size": (
         articles(lambda query, tick: "".join(f"?font={one}" for one in query.values()), larger_and_smaller),
-        400,
+        130,
     ),
+    "a text size that lasts for one page": (articles(widget=larger_and_smaller), 130),
     "a count of the pages seen": (
         articles(
             lambda query, tick: f"?step={int(query.get('step', 0)) + 1}",
@@ -132,6 +133,21 @@ WIDGETS = {
 def test_a_widget_on_every_page(tmp_path, name):
     reply, most_requests = WIDGETS[name]
     assert_ends_with([prose(f"/a/{tree}") for tree in TREES], reply, tmp_path, most_requests)
+
+
+def test_a_pager_that_repeats_most_threads_for_ever_is_no_setting(tmp_path):
+    def reply(path, tick):
+        place, _, text = path.partition("?page=")
+        if place == "/":
+            return "".join(f'<a href="/thread/{number}">{prose(number, 3)}</a>' for number in range(20))
+        number, thread = int(text or 1), int(place.rpartition("/")[2])
+        if thread == 19:
+            return '<a href="/thread/20">Moved</a>'
+        onward = f'<a href="/thread/{thread + 1}">Next thread</a>' * (19 < thread < 26)
+        shown = min(number, 2 if thread == 26 else 1)
+        return f'<p>{prose((thread, shown))}</p><a href="?page={number + 1}">Next</a>{onward}'
+
+    assert "/thread/26?page=2" in Simulation(reply, tmp_path, 400).run().bodies
 
 
 def test_a_shuffle_with_a_new_seed_each_time(tmp_path):
