@@ -135,19 +135,15 @@ def test_a_widget_on_every_page(tmp_path, name):
     assert_ends_with([prose(f"/a/{tree}") for tree in TREES], reply, tmp_path, most_requests)
 
 
-def test_a_pager_that_repeats_most_threads_for_ever_is_no_setting(tmp_path):
+def test_a_pager_that_repeats_short_threads_for_ever_is_no_setting(tmp_path):
     def reply(path, tick):
-        place, _, text = path.partition("?page=")
+        place, _, number = path.partition("?page=")
         if place == "/":
-            return "".join(f'<a href="/thread/{number}">{prose(number, 3)}</a>' for number in range(20))
-        number, thread = int(text or 1), int(place.rpartition("/")[2])
-        if thread == 19:
-            return '<a href="/thread/20">Moved</a>'
-        onward = f'<a href="/thread/{thread + 1}">Next thread</a>' * (19 < thread < 26)
-        shown = min(number, 2 if thread == 26 else 1)
-        return f'<p>{prose((thread, shown))}</p><a href="?page={number + 1}">Next</a>{onward}'
+            return "".join(f'<a href="/thread/{one}">{prose(one, 3)}</a>' for one in range(20))
+        return f'<p>{prose(place)}</p><a href="?page={int(number or 1) + 1}">Next</a>'
 
-    assert "/thread/26?page=2" in Simulation(reply, tmp_path, 400).run().bodies
+    # A long thread that turned up later would lose its pages to that rule.
+    assert "junk: parameter page" not in Simulation(reply, tmp_path, 400).run().skipped.values()
 
 
 def test_a_shuffle_with_a_new_seed_each_time(tmp_path):
