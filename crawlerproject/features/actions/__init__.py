@@ -1,1 +1,1 @@
-"""With a login, keep links from acting, and lose no page for it. See docs/dynamic-sites.md."""
+"""With a login, keep links from acting, and lose no page for it. See docs/actions.md."""
