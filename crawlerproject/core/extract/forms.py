@@ -9,6 +9,7 @@ _MOST_FORMS, _MOST_FIELDS = 10, 100
 _LONGEST_VALUE = 2000
 _BUTTONS = ("submit", "button", "image", "reset")
 _NOT_TYPED_IN = (*_BUTTONS, "hidden", "password", "checkbox", "radio")
+_CAPTCHA = '[class*="captcha" i],[name*="captcha" i],[data-sitekey]'
 
 
 def forms_of(body: LexborNode, url: str) -> tuple[Form, ...]:
@@ -18,7 +19,7 @@ def forms_of(body: LexborNode, url: str) -> tuple[Form, ...]:
 def _read_form(form: LexborNode, url: str) -> Form:
     fields = [
         ((node.attributes.get("type") or "").lower(), (node.attributes.get("value") or "")[:_LONGEST_VALUE])
-        for node in form.css("input,select,textarea")[:_MOST_FIELDS]
+        for node in form.css(f":is(input,select,textarea):not({_CAPTCHA})")[:_MOST_FIELDS]
     ]
     return Form(
         resolve((form.attributes.get("action") or "")[:_LONGEST_VALUE], url) or url,
@@ -26,4 +27,5 @@ def _read_form(form: LexborNode, url: str) -> Form:
         sum(kind not in _NOT_TYPED_IN for kind, _ in fields),
         tuple(value for kind, value in fields if kind == "hidden"),
         " ".join(value for kind, value in fields if kind in _BUTTONS),
+        form.css_first(_CAPTCHA) is not None,
     )

@@ -25,9 +25,10 @@ class Form(NamedTuple):
 
     action: str  # resolved
     passwords: int
-    other_fields: int  # to type in or choose from, apart from tick boxes
+    other_fields: int  # to type in or choose from, apart from tick boxes and a captcha's
     hidden_values: tuple[str, ...]
     buttons: str  # the labels that are not in the page's text
+    has_captcha: bool
 
 
 CONTACT = "contact"  # the place of the address in a `mailto:` or `tel:` link

@@ -19,6 +19,8 @@ _STEM = 5
 _FIRST_IDEOGRAPH = "\u3000"
 # Below its heading, a page must show one in so many words of a name, since any may have a "your".
 _WORDS_PER_SHOWN = 3
+# A link with fewer words may call a page by a synonym, or say "Read more".
+_WORDS_OF_A_TITLE = 3
 _NUMBER, _REQUEST_ID = re.compile(r"\d+"), re.compile(r"(?<![0-9a-f-])(?!\d+\b)[0-9a-f-]{16,}")
 _TITLE_SEPARATOR = re.compile(r"\s[-|:·•»–—]+\s|\|")
 
@@ -79,6 +81,15 @@ class Candidate(PageWords):
         """Whether a link has a word of its URL's name, and so says what it is, unlike "Read more"."""
         in_url = {word[:_STEM] for word in _telling(names_in(self.asked_url)) if not word.isdecimal()}
         return any(word[:_STEM] in in_url for label in self.labels for word in label)
+
+    @cached_property
+    def is_numbered(self) -> bool:
+        return any(name.isdecimal() for name in names_in(self.asked_url))
+
+    @property
+    def has_title_as_link(self) -> bool:
+        is_long = any(len(_telling(label)) >= _WORDS_OF_A_TITLE for label in self.labels)
+        return is_long and (self.is_named_by_link or self.is_numbered)
 
     @cached_property
     def is_as_linked(self) -> bool:

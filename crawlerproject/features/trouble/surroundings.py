@@ -26,6 +26,8 @@ class Surroundings:
         self._texts_by_action: dict[str, set[int]] = {}
         self._furniture: set[str] = set()
         self._folders: Recent[str, Counter[bool]] = Recent(_MOST_FOLDERS)  # how many pages are as linked
+        self._unlike_links: Recent[str, set[int]] = Recent(_MOST_FOLDERS)  # the headings of the others
+        self._bare_pages: Recent[str, int] = Recent(_MOST_FOLDERS)  # as linked, but without the menus
 
     @property
     def is_learning(self) -> bool:
@@ -55,6 +57,13 @@ class Surroundings:
             self._links.update({link.url for link in page.parsed.links})
         if page.labels and not page.entry.hops:
             self._folders.setdefault(page.folder, Counter())[page.is_as_linked] += 1
+            if (
+                not page.is_as_linked
+                and len(self._unlike_links.setdefault(page.folder, set())) < _LEARNED_PAGES
+            ):
+                self._unlike_links[page.folder].add(hash(page.heading))
+            if page.is_short and page.is_as_linked and self.lacks_template(page):
+                self._bare_pages[page.folder] = self._bare_pages.get(page.folder, 0) + 1
         if self.is_learning:
             self._pages.append((page.length, bool(page.names) and page.is_as_linked))
 
@@ -72,6 +81,16 @@ class Surroundings:
         # A menu's links may carry a session, or the name of the page that they are on.
         shared, own = self.template(), {link.url.partition("?")[0] for link in page.parsed.links}
         return 2 * sum(url.partition("?")[0] in own for url in shared) < len(shared)
+
+    def has_bare_siblings(self, page: Candidate) -> bool:
+        """Whether the real pages of its folder lack the menus too, as slides do."""
+        as_linked = (self._folders.get(page.folder) or Counter())[True]
+        return self._bare_pages.get(page.folder, 0) >= max(_LEAST_SIBLINGS, as_linked / 2)
+
+    def has_other_names(self, page: Candidate) -> bool:
+        """Whether the pages of its folder go by other names than their links, as error codes do."""
+        counts = self._folders.get(page.folder) or Counter()
+        return len(self._unlike_links.get(page.folder, ())) > max(_LEAST_SIBLINGS, counts[True])
 
     def template(self) -> set[str]:
         """The links that the site's pages share."""

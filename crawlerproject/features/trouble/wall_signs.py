@@ -5,7 +5,7 @@ from enum import Enum
 from http import HTTPStatus
 
 from crawlerproject.core.model.page import Form
-from crawlerproject.crawling.page_words import names_in
+from crawlerproject.core.urls.normal import split_url
 from crawlerproject.features.trouble.candidate import Candidate
 from crawlerproject.features.trouble.response import names_login
 from crawlerproject.features.trouble.surroundings import Surroundings
@@ -17,9 +17,15 @@ _MAINTENANCE = re.compile(
     r"|karbantart|bakım|обслуживани|технические работы|メンテナンス|维护|維護|점검|صيانة"
     r"|temporarily unavailable"
 )
+_SOON = re.compile(
+    r"\bsoon|shortly|\bback\b|unavailable|tempor|\bbald|in kürze|bientôt|pronto|em breve|presto|binnenkort"
+    r"|\bsnart|\bpian|wkrótce|\bbrzy|hamarosan|yakında|скоро|временно|まもなく|暂时|暫時|곧"
+)
+_LONGEST_NOTICE = 300  # characters
 # A status by its standard name, which servers leave in English, or by its number. "500" may be any amount.
 _STATUS_NAMES = "|".join(HTTPStatus(code).phrase.lower() for code in (401, 403, 429, 500, 502, 503, 504))
 _STATUS_NAME = re.compile(rf"(?:\d{{3}}\W+)?(?:{_STATUS_NAMES})\W*")
+_STATUS_PHRASE = re.compile("|".join(name for name in _STATUS_NAMES.split("|") if " " in name))
 _STATUS_NUMBER = re.compile(r"(?<![\d.,])(?:40[13]|429|50[234])(?![.,]?\d)")
 # Both must be there, since a quiz says "try again" too.
 _AGAIN, _LATER = (
@@ -61,14 +67,15 @@ def wall_in(page: Candidate, site: Surroundings, *, has_twin: bool) -> Wall | No
     forms = [form for form in page.parsed.forms if not site.is_furniture(form)]
     if logins := [form for form in forms if form.passwords]:
         is_misplaced = has_twin or _is_odd_in_series(page, site)
-        return Wall.LOGIN if _stands_in_for_page(page, logins[0], is_misplaced=is_misplaced) else None
+        is_wall = _stands_in_for_page(page, logins[0], site, is_misplaced=is_misplaced)
+        return Wall.LOGIN if is_wall else None
     if page.asks_to_wait:
         return Wall.NOTICE
     if page.is_as_linked:
         return _notice_at_start(page)
     if not page.length and page.parsed.reloads and page.is_dead_end:
         return Wall.CHALLENGE
-    is_stranger = site.lacks_template(page)
+    is_stranger = site.lacks_template(page) and not site.has_bare_siblings(page)
     return _gate_in(page, site, forms, has_twin=has_twin, is_stranger=is_stranger) or _notice_in(
         page, site, has_twin=has_twin, is_stranger=is_stranger
     )
@@ -99,13 +106,16 @@ def _gate_in(
     ways_on = [form.action for form in forms if page.leads_back(form) and form.other_fields <= 1]
     captchas = {link.url for link in page.parsed.links if link.kind == "embed" and _CAPTCHA.search(link.url)}
     is_misplaced = _is_odd_in_series(page, site) and site.is_unusual(page)
-    if captchas and all(form.other_fields <= 1 for form in forms):
+    has_own_captcha = any(form.has_captcha for form in forms) or not captchas <= site.template()
+    if (captchas or has_own_captcha) and all(form.other_fields <= 1 for form in forms):
         # A form for a newsletter may have a captcha too.
-        is_only_a_test = not any(form.other_fields for form in forms) and not captchas <= site.template()
+        is_only_a_test = has_own_captcha and not any(form.other_fields for form in forms)
         if ways_on or is_out_of_place or (is_misplaced and is_only_a_test):
             return Wall.CHALLENGE
     if any(not form.other_fields and (page.leads_back(form) or is_out_of_place) for form in forms):
         return Wall.CONSENT
+    if is_misplaced and is_out_of_place and any(map(page.leads_back, forms)):
+        return Wall.LOGIN if any(map(names_login, ways_on)) else Wall.CONSENT
     ways_on += page.links_that_lead_back - site.ways_back
     if has_twin:
         ways_on += page.hyperlinks - site.template()
@@ -118,28 +128,57 @@ def _notice_in(page: Candidate, site: Surroundings, *, has_twin: bool, is_strang
         return None
     text, is_odd = _text_of(page), site.is_odd_one_out(page)
     # Where pages share nothing, none can lack it.
-    is_bare = is_stranger or (is_odd and site.is_unusual(page) and not site.template())
+    shares_nothing = not site.template() or site.has_bare_siblings(page)
+    is_bare = is_stranger or (is_odd and site.is_unusual(page) and shares_nothing)
     # The folder of a page that is alone there cannot tell, but the site can.
-    is_unexpected = is_odd or (page.is_named_by_link and site.is_unusual(page))
-    if _MAINTENANCE.search(text if has_twin or is_stranger else page.heading if is_unexpected else ""):
+    is_unexpected = is_odd or (
+        page.is_named_by_link and site.is_unusual(page) and not site.has_other_names(page)
+    )
+    is_in_series = _is_odd_in_series(page, site)
+    is_about_maintenance = _MAINTENANCE.search(
+        text if has_twin or is_stranger else page.heading if is_unexpected else ""
+    )
+    if is_about_maintenance and (has_twin or _is_about_the_site(page, is_stranger=is_stranger)):
         return Wall.MAINTENANCE
-    if is_bare and _BOT_TEST.search(text):
+    # A recipe or a legal notice has such words too, but is a one-off that offers no way on.
+    may_be_gate = is_bare and (has_twin or is_in_series or _offers_way_on(page, site))
+    if (may_be_gate or (is_bare and page.is_dead_end)) and _BOT_TEST.search(text):
         return Wall.CHALLENGE
-    if is_bare and (_COOKIES.search(text) or page.links_that_lead_back):
+    if (may_be_gate and _COOKIES.search(text)) or (is_bare and page.links_that_lead_back):
         return Wall.CONSENT
     is_apart = has_twin or is_stranger or (is_unexpected and site.is_far_shorter(page))
-    if is_apart and page.says_not_found and _is_odd_in_series(page, site):
+    if is_apart and page.says_not_found and is_in_series:
         return Wall.GONE
     # A worker may get too few of a site's pages to learn what they share.
     if (is_apart or (page.is_dead_end and site.is_unknown)) and _says_try_later(text):
         return Wall.BUSY
     has_number = is_bare and is_unexpected and page.is_dead_end and _STATUS_NUMBER.search(page.heading)
-    if is_apart and (
-        has_number or any(map(_STATUS_NAME.fullmatch, [*page.title_parts, page.parsed.h1.casefold()]))
-    ):
+    if is_apart and (has_number or _names_status(page, is_in_series=is_in_series)):
         return Wall.ERROR
     is_notice = is_stranger and (has_twin or _is_numbered_in_series(page, site))
     return Wall.NOTICE if is_notice and _says_only_a_little(page) else None
+
+
+def _is_about_the_site(page: Candidate, *, is_stranger: bool) -> bool:
+    """For a page that speaks of maintenance, as a firm that offers it and the news of a pool do too."""
+    if page.length > _LONGEST_NOTICE and not is_stranger:
+        return False
+    text, headings = _text_of(page), (page.parsed.h1.casefold(), page.title_parts[0])
+    if page.has_title_as_link or _SOON.search(text) or _LATER.search(text):
+        return True
+    is_all_it_says = any(_MAINTENANCE.search(one) and len(one.split()) == 1 for one in headings)
+    return is_all_it_says or (is_stranger and page.is_dead_end and bool(_MAINTENANCE.search(page.heading)))
+
+
+def _offers_way_on(page: Candidate, site: Surroundings) -> bool:
+    own_links = (url for url in page.hyperlinks - site.template() if split_url(url).host == page.entry.host)
+    return page.parsed.script_signs is not None or bool(page.parsed.code) or any(own_links)
+
+
+def _names_status(page: Candidate, *, is_in_series: bool) -> bool:
+    if is_in_series and page.length <= _LONGEST_NOTICE and _STATUS_PHRASE.search(_text_of(page)):
+        return True
+    return any(map(_STATUS_NAME.fullmatch, [*page.title_parts, page.parsed.h1.casefold()]))
 
 
 def _is_odd_in_series(page: Candidate, site: Surroundings) -> bool:
@@ -148,7 +187,7 @@ def _is_odd_in_series(page: Candidate, site: Surroundings) -> bool:
 
 def _is_numbered_in_series(page: Candidate, site: Surroundings) -> bool:
     """One program makes all of /article/1, /article/2 and so on."""
-    return site.is_odd_one_out(page) and any(name.isdecimal() for name in names_in(page.asked_url))
+    return site.is_odd_one_out(page) and page.is_numbered
 
 
 def _is_named_in_series(page: Candidate, site: Surroundings) -> bool:
@@ -183,8 +222,11 @@ def _forwards(page: Candidate) -> bool:
     return any(link.kind == "redirect" and link.url != page.url for link in page.parsed.links)
 
 
-def _stands_in_for_page(page: Candidate, form: Form, *, is_misplaced: bool) -> bool:
+def _stands_in_for_page(page: Candidate, form: Form, site: Surroundings, *, is_misplaced: bool) -> bool:
     """As opposed to the login page at its own address, or a page for choosing a password."""
     if page.is_start or page.asked_url != page.url or form.passwords > 1 or names_login(page.url):
         return False
-    return page.leads_back(form) or (not page.is_as_linked and (is_misplaced or page.goes_elsewhere(form)))
+    # A site's own login page may stand under a name such as "My account".
+    may_be_own = page.url in site.template() or not (page.folder or page.has_title_as_link)
+    is_borrowed = page.goes_elsewhere(form) and not may_be_own
+    return page.leads_back(form) or (not page.is_as_linked and (is_misplaced or is_borrowed))

@@ -175,6 +175,57 @@ def test_a_page_that_may_be_a_notice_or_a_stub_is_saved_and_named(guides, markup
     assert may_be_notice(page, guides) == is_named
 
 
+@pytest.mark.parametrize(
+    ("path", "link", "markup"),
+    [
+        ("/oma", "Oma tili", dressed("Sisään", form(fields=PASSWORD))),
+        ("/opas/hoito", "Hoito", dressed("Garden maintenance", "We mow, weed and prune every week.")),
+        ("/opas/9", "Lue lisää", dressed("Pool closed for maintenance", "From 3 to 7 May.")),
+        ("/palvelut", "Palvelut", dressed("Boiler maintenance", "We call you back. " + prose(1, 50))),
+        ("/impressum", "Impressum", bare("Angaben", "Diese Seite verwendet keine Cookies.")),
+        ("/tulosta/7", "Tulosta", bare("Oatmeal cookies", "Bake for twelve minutes.")),
+        ("/demo", "Demo", bare("Robot arm", "Our students built it.<img src=/arm.jpg>")),
+    ],
+)
+def test_a_real_page_with_one_sign_of_a_wall(guides, path, link, markup):
+    assert wall_in(candidate(path, markup, link), guides, has_twin=False) is None
+
+
+@pytest.mark.parametrize(
+    ("markup", "wall"),
+    [
+        (dressed("Wartung der Server", "Wir arbeiten daran."), Wall.MAINTENANCE),
+        (dressed("Hetki", form(fields="<div class=g-reCaptcha></div><button>OK</button>")), Wall.CHALLENGE),
+        (dressed("Hetki", form(fields="<img src=/c.png><input name=captcha>")), Wall.CHALLENGE),
+        (bare("Ikä", form(back="/opas/vanha-tammi", fields="<input name=p><input name=k>")), Wall.CONSENT),
+        (dressed("Slow down", "You are sending too many requests."), Wall.ERROR),
+        (bare("Hetki", "Enable cookies to continue."), Wall.CONSENT),
+    ],
+)
+def test_a_wall_in_place_of_an_article(guides, markup, wall):
+    page = candidate("/opas/vanha-tammi", markup, "Vanha tammi kaatui")
+    assert wall_in(page, guides, has_twin=False) is wall
+
+
+def test_a_page_is_no_stranger_among_others_without_menus(guides):
+    for number, name in enumerate(("Alku", "Ongelma", "Ratkaisu")):
+        guides.add(candidate(f"/dia/{number}", bare(name, "Yksi rivi."), name))
+    assert (
+        wall_in(candidate("/dia/3", bare("Kysymyksiä?", "Kiitos."), "Loppu"), guides, has_twin=False) is None
+    )
+
+
+def test_a_status_is_a_page_where_others_go_by_their_codes_too(guides):
+    names = ("Bad Request", "Gone", "Conflict", "Too Many Requests")
+    pages = [candidate(f"/e/E10{at}", dressed(name, "Virhe."), f"E10{at}") for at, name in enumerate(names)]
+    for name in ("paju", "pihlaja", "tuomi"):
+        guides.add(candidate(f"/opas/{name}", dressed(name, prose(name)), name))
+    assert wall_in(pages[-1], guides, has_twin=False) is Wall.ERROR
+    for page in pages:
+        guides.add(page)
+    assert wall_in(pages[-1], guides, has_twin=False) is None
+
+
 def test_a_common_word_or_the_sites_name_does_not_make_a_page_what_was_linked(guides):
     def is_as_linked(markup, link):
         page = parsed("/r/x", markup)
