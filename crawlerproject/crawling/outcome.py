@@ -20,6 +20,7 @@ _SKIPPED = _FILTERED | {
     Reason.DROPPED,
     Reason.ACTION,
     Reason.SITEMAP_LIMIT,
+    Reason.WALL,
 }
 
 

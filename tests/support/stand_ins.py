@@ -149,6 +149,13 @@ def among_articles(reply, paths=("/juttu/3",), reason="blocked"):
     return Case(links, routes | dict.fromkeys(paths, reply), dict.fromkeys(paths if reason else (), reason))
 
 
+def behind(target, reply, target_reason, reason="blocked"):
+    case = among_articles(redirect(target), ("/juttu/5",) if "?" not in target else ("/juttu/3",), reason)
+    case.routes[target] = reply
+    case.refused |= {target: target_reason} if target_reason else {}
+    return case
+
+
 def walls():
     notice = bare("Hetkinen", "Palaamme pian, yritä myöhemmin uudelleen.")
     one, two = {"/raportti": "Vuosiraportti"}, {"/raportti": "Vuosiraportti", "/jasenet/lista": "Nimet"}
@@ -194,7 +201,13 @@ def walls():
         "a redirect to consent for a moment": Case(
             one,
             {"/raportti": in_turn(redirect(detour), report), detour: _consent("/raportti")},
-            {detour: "blocked"},
+            {detour: "wall"},
+        ),
+        "a redirect to the login, for one article": behind("/istu?n=/juttu/3", _login(), "wall"),
+        "a redirect to the site's own login page": behind("/istu", _login(), None),
+        "a redirect to a notice of maintenance": behind("/tauko", bare("Wartung", "Bald wieder da."), "wall"),
+        "a redirect to a page for what is gone": behind(
+            "/404.html", bare("Page not found", "Sorry about that."), "wall", "soft_404"
         ),
     }
 
@@ -245,6 +258,17 @@ def honest_sites():
         ),
         "equal placeholders": Case(
             _links("/", "a", "b"), dict.fromkeys(("/a", "/b"), dressed("Tulossa", "Ei vielä mitään."))
+        ),
+        "a redirect to a short page among articles": Case(
+            among_articles(None).links | {"/uusi": "Aukiolo"},
+            among_articles(redirect("/uusi")).routes | {"/uusi": bare("Aukiolo", "Avoinna joka päivä.")},
+            {"/juttu/3": None},
+        ),
+        "a form that sends a visitor to the login": Case(
+            among_articles(None).links | {"/juttu/uusi": "Uusi juttu"},
+            among_articles(None, ()).routes
+            | {"/juttu/uusi": redirect("/istu?n=/juttu/uusi"), "/istu?n=/juttu/uusi": _login()},
+            {"/juttu/uusi": None},
         ),
         "a bare short page": Case({"/a": "Lue"}, {"/a": bare("Aukiolo", "Avoinna joka päivä.")}),
         "a short page with two names": Case(

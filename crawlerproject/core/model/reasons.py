@@ -36,6 +36,7 @@ class Reason(StrEnum):
     DROPPED = "dropped"
     WRONG_GUESS = "wrong_guess"
     SITEMAP_LIMIT = "sitemap_limit"
+    WALL = "wall"
     OTHER_WORKER = "other_worker"
     # Why a URL is still queued when a run has ended; MAX_PAGES too.
     MAX_DOCS = "max_docs"

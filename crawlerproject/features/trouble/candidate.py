@@ -35,6 +35,7 @@ class Candidate(PageWords):
     """A page with what it was expected to be.
 
     `link_texts` gives the texts of an entry's links, and `site_name` the parts of a title that any page has.
+    If the entry's URL redirects, `target` is where the page came from.
     """
 
     def __init__(
@@ -44,13 +45,10 @@ class Candidate(PageWords):
         headers: Mapping[str, str],
         link_texts: Callable[[Entry], list[str]],
         site_name: Set[str] = frozenset(),
+        target: str | None = None,
     ) -> None:
         super().__init__(entry, parsed)
-        # A redirect to a wall names the URL that was asked for, so that the visitor can be sent back.
-        source = entry.parent_url if entry.hops else None
-        self.asked_url = (
-            source if source and holds_address(split_url(entry.url).query or "", source) else entry.url
-        )
+        self.target = target
         self.asks_to_wait = "retry-after" in headers
         self._link_texts, self._site_name = link_texts, site_name
 
@@ -69,22 +67,22 @@ class Candidate(PageWords):
 
     @cached_property
     def folder(self) -> str:
-        return folder_or_script_of(self.asked_url)
+        return folder_or_script_of(self.url)
 
     @cached_property
     def names(self) -> list[set[str]]:
         """What its URL and each of its links call it, in the words that are long enough to look for."""
-        return [name for words in (names_in(self.asked_url), *self.labels) if (name := _telling(words))]
+        return [name for words in (names_in(self.url), *self.labels) if (name := _telling(words))]
 
     @cached_property
     def is_named_by_link(self) -> bool:
         """Whether a link has a word of its URL's name, and so says what it is, unlike "Read more"."""
-        in_url = {word[:_STEM] for word in _telling(names_in(self.asked_url)) if not word.isdecimal()}
+        in_url = {word[:_STEM] for word in _telling(names_in(self.url)) if not word.isdecimal()}
         return any(word[:_STEM] in in_url for label in self.labels for word in label)
 
     @cached_property
     def is_numbered(self) -> bool:
-        return any(name.isdecimal() for name in names_in(self.asked_url))
+        return any(name.isdecimal() for name in names_in(self.url))
 
     @property
     def has_title_as_link(self) -> bool:
@@ -94,13 +92,13 @@ class Candidate(PageWords):
     @cached_property
     def is_as_linked(self) -> bool:
         """Whether it shows one of its `names`. A home page, and a page that has moved, need not."""
-        if not address_of(self.url) or (self.entry.hops and self.asked_url == self.url):
+        if not address_of(self.target or self.url) or (self.entry.hops and not self.target):
             return True
         first, *rest = self.title_parts
         title = " ".join(part for part in (first, *rest) if not rest or part not in self._site_name)
         buttons = (form.buttons for form in self.parsed.forms)
         text = " ".join([title, *self.prose[:50], *buttons]).casefold()
-        text = text.replace(split_url(self.asked_url).path.casefold().rstrip("/") or "\0", " ")
+        text = text.replace(split_url(self.url).path.casefold().rstrip("/") or "\0", " ")
         heading, numbers = (
             f"{title} {self.parsed.h1}".casefold(),
             set(_NUMBER.findall(_REQUEST_ID.sub(" ", text))),
@@ -140,7 +138,7 @@ class Candidate(PageWords):
     def leads_back(self, form: Form) -> bool:
         """Whether the form goes to another URL, and takes along the one that was asked for."""
         values = (*form.hidden_values, split_url(form.action).query or "")
-        return self.goes_elsewhere(form) and any(holds_address(one, self.asked_url) for one in values)
+        return self.goes_elsewhere(form) and any(holds_address(one, self.url) for one in values)
 
     @cached_property
     def links_that_lead_back(self) -> set[str]:
@@ -149,11 +147,11 @@ class Candidate(PageWords):
         return {
             url.partition("?")[0]
             for url, link in links
-            if link.host == self.entry.host and holds_address(link.query or "", self.asked_url)
+            if link.host == self.entry.host and holds_address(link.query or "", self.url)
         }
 
     def goes_elsewhere(self, form: Form) -> bool:
-        action, own = (address_of(url) for url in (form.action, self.asked_url))
+        action, own = (address_of(url) for url in (form.action, self.url))
         return action not in (own, own.partition("?")[0])
 
 

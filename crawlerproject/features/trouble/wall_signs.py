@@ -6,6 +6,7 @@ from http import HTTPStatus
 
 from crawlerproject.core.model.page import Form
 from crawlerproject.core.urls.normal import split_url
+from crawlerproject.crawling.page_words import holds_address, names_in
 from crawlerproject.features.trouble.candidate import Candidate
 from crawlerproject.features.trouble.response import names_login
 from crawlerproject.features.trouble.surroundings import Surroundings
@@ -79,6 +80,24 @@ def wall_in(page: Candidate, site: Surroundings, *, has_twin: bool) -> Wall | No
     return _gate_in(page, site, forms, has_twin=has_twin, is_stranger=is_stranger) or _notice_in(
         page, site, has_twin=has_twin, is_stranger=is_stranger
     )
+
+
+def wall_behind(page: Candidate, site: Surroundings) -> Wall | None:
+    """For a URL that redirects. Many do so to a short page that is real, or to the login as a form does."""
+    wall, target = wall_in(page, site, has_twin=False), page.target or ""
+    if wall is Wall.LOGIN:
+        is_item = page.has_title_as_link or all(map(str.isdecimal, names_in(page.url)))
+        return wall if is_item and _is_odd_in_series(page, site) else None
+    is_vague = wall in (Wall.NOTICE, Wall.CONSENT) and not holds_address(
+        split_url(target).query or "", page.url
+    )
+    return None if is_vague else wall
+
+
+def leads_to_login(page: Candidate) -> bool:
+    """For a URL that redirects, and that is no link to the login itself."""
+    is_gate = names_login(page.target or "") or holds_address(page.target or "", page.url)
+    return is_gate and page.parsed.has_password_field and not (names_login(page.url) or page.is_as_linked)
 
 
 def _notice_at_start(page: Candidate) -> Wall | None:
@@ -219,12 +238,14 @@ def _says_only_a_little(page: Candidate) -> bool:
 
 
 def _forwards(page: Candidate) -> bool:
-    return any(link.kind == "redirect" and link.url != page.url for link in page.parsed.links)
+    return any(
+        link.kind == "redirect" and link.url not in (page.url, page.target) for link in page.parsed.links
+    )
 
 
 def _stands_in_for_page(page: Candidate, form: Form, site: Surroundings, *, is_misplaced: bool) -> bool:
     """As opposed to the login page at its own address, or a page for choosing a password."""
-    if page.is_start or page.asked_url != page.url or form.passwords > 1 or names_login(page.url):
+    if page.is_start or form.passwords > 1 or names_login(page.url):
         return False
     # A site's own login page may stand under a name such as "My account".
     may_be_own = page.url in site.template() or not (page.folder or page.has_title_as_link)

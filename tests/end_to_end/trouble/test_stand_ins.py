@@ -1,5 +1,7 @@
 """Soft 404s and walls are not saved, however few URLs meet them, and their look-alikes are."""
 
+import pytest
+
 from tests.support import stand_ins
 from tests.support.crawl import crawler
 from tests.support.site import page
@@ -36,7 +38,21 @@ def test_each_kind_of_site(serve, crawl):
     assert out.stdout.startswith("Incomplete") and "--retry-failed" in out.stdout.splitlines()[1]
     poem = sites["a poem among articles"].url("/runot/sammakko")
     assert f"perhaps notices: 1 page, such as {poem}" in out.stdout
+    form = sites["a form that sends a visitor to the login"].url("/juttu/uusi")
+    assert f"redirect to a login page: 1 URL, such as {form}." in out.stdout
     crawler("check", out)
+
+
+@pytest.mark.parametrize("is_redirect_gone", [True, False])
+def test_a_retry_fetches_the_page_behind_a_redirect_to_a_wall(serve, crawl, is_redirect_gone):
+    case = stand_ins.behind("/tauko", stand_ins.bare("Wartung", "Bald wieder da."), "wall")
+    site = serve(case.all_routes())
+    summary = crawl(site.url(), retry_wait="0.2s").stdout
+    assert summary.startswith("Incomplete") and f"such as {site.url('/juttu/5')} " in summary
+    article = stand_ins.dressed("Paju", stand_ins.prose("paju"))
+    site.routes["/juttu/5" if is_redirect_gone else "/tauko"] = article
+    out = crawl(retry_failed=True)
+    assert out.stdout.startswith("Finished") and article.encode() in out.files().values()
 
 
 def test_a_wall_that_is_up_for_a_moment_is_not_taken_for_the_not_found_page(serve, crawl):

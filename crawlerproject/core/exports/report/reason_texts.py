@@ -30,6 +30,7 @@ _DESCRIPTIONS: dict[str, str] = {
     Reason.MAX_PAGES: "A page beyond --max-pages",
     Reason.DROPPED: "Dropped by a middleware or pipeline",
     Reason.SITEMAP_LIMIT: "Past the limits on sitemap indexes",
+    Reason.WALL: "Stands in for a page that redirects to it",
     Reason.OTHER_WORKER: "Left to another worker",
     Reason.HOST_DOWN: "The host was down",
     Reason.BLOCKED: "The host blocked the crawl",
