@@ -60,7 +60,9 @@ _EMPTY_MAIN_OR_CUSTOM = re.compile(rb"<(main\b|[a-z]++-[a-z-]++)[^<>]{0,500}+>%b
 _APPLICATION_ROOT = re.compile(
     rb"(?:[\w-]*-|_+)?(?:app|root|next|nuxt|gatsby|svelte|main|content|swagger-ui)"
 )
-_HANDLER = re.compile(rb""" on(?:click|load|error)=(?:"([^"]{0,2000})"|'([^']{0,2000})')""")
+_HANDLER = re.compile(
+    rb""" (?:on(?:click|change|load|error)=|href=(?=.javascript:))(?:"([^"]{0,2000})"|'([^']{0,2000})')"""
+)
 _PLAIN_DESTINATION = re.compile(rb"""(?:location(?:\.\w+)?\s*[=(]|open\()\s*(["'])[^"']*\1(?!\s*\+)""")
 # Only a browser makes these attributes' markup a part of the page, so they count as scripts that write.
 _INNER_MARKUP = (b" shadowrootmode=", b" srcdoc=")

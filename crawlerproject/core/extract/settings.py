@@ -9,9 +9,10 @@ from selectolax.lexbor import LexborNode
 from crawlerproject.core.model.links import Setting
 
 _MOST_OF_A_KIND, _MOST_IN_CODE, _SEARCHED_BYTES = 100, 200, 128 << 10
-# An element with an id and a count as its text or its value.
+# An element with an id, and a count or a truth as its text or its value.
 _COUNT = re.compile(
-    rb"""id=(?<=\sid=)["']?([a-zA-Z][\w-]{1,40}+)[^<>]{0,200}?(?:>|\svalue=["']?)\(?(\d{1,9})\)?["'<\s>]"""
+    rb"""id=(?<=\sid=)["']?([a-zA-Z][\w-]{1,40}+)[^<>]{0,200}?(?:>|\svalue=["']?)"""
+    rb"""\(?(\d{1,9}|(?i:true|false|yes|no|[yn]))\)?["'<\s>]"""
 )
 _META = re.compile(
     rb"""<meta (?:name|itemprop|property)=["']?([\w:-]{1,40}+)["']? content=["']([\w-]{0,20})["']"""

@@ -15,7 +15,7 @@ _MOST_BOXES, _MOST_CONTROLS = 100, 400
 _MOST_DATA_ATTRIBUTES, _VALUES_AT_EACH_END, _SEARCHED_BYTES = 100, 5, 1 << 20
 _LONGEST_NAME = 100
 _BOXES = ":blank:is(div,section,article,aside,main,ul,ol,dl,table,tbody,p):is([id],[class])"
-_CONTROLS = ":is(button,[role=button],[role=tab],[onclick])"
+_CONTROLS = ":is(button,[role=button],[role=tab],[onclick],[onchange],a[href^='javascript:' i])"
 # Elsewhere an id is mostly an anchor, which differs from page to page.
 _NAMED_BY_ID = ("div", "ul", "ol", "table", "aside", "main")
 _LONGEST_WORD = 40
@@ -57,7 +57,8 @@ def skeleton_of(body: LexborNode | None, markup: bytes) -> Skeleton:
     for control in body.css(_CONTROLS)[:_MOST_CONTROLS]:
         attributes = control.attributes
         name = (attributes.get("class") or "").strip().partition(" ")[0] or attributes.get("id")
-        if not name and (call := _CALL.search((attributes.get("onclick") or "")[:_LONGEST_NAME])):
+        code = attributes.get("onclick") or attributes.get("onchange") or attributes.get("href") or ""
+        if not name and (call := _CALL.search(code[:_LONGEST_NAME])):
             name = call[1]
         hooks.add(hook := f"{CONTROL}{control.tag} {attributes.get('role') or ''} {name or ''}")
         settings.add(setting(_NUMBERS.sub("", hook[:_LONGEST_NAME]), label_of(control)[:_LONGEST_WORD]))

@@ -93,6 +93,14 @@ def test_a_control_without_a_name_is_known_by_what_it_calls():
     assert first == second != third
 
 
+def test_a_link_that_runs_code_is_a_control():
+    plain, with_link = (
+        f"{TEXT}{link}<script src=a.js></script>" for link in ("", '<a href="javascript:pop(7)">')
+    )
+    assert set(signs_of(with_link).hooks) > set(signs_of(plain).hooks)
+    assert signs_of(f"""{TEXT}<a href="javascript:window.open('/note/' + n)">Note</a>""")
+
+
 def test_the_attributes_of_html_and_svg_make_no_other_template():
     drawing = '<svg aria-label="Oak"><path fill-rule="evenodd"/></svg>'
     assert signs_of(FILLS + TEXT + drawing).hooks == signs_of(FILLS + TEXT).hooks

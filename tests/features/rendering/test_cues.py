@@ -55,6 +55,7 @@ def sample_in_vain(cues, *page):
         ("<script>loadMore(16, 0)</script>", "<script>loadMore(17, 1)</script>", True),
         ("<script>loadMore(16, 0)</script>", "<script>loadMore(17, 0)</script>", False),
         ("<input id=count value=0>", "<input id=count value=2>", True),
+        ("<input id=count value=False>", "<input id=count value=True>", True),
         ('<b id="count">0</b>', '<b id="count">12</b>', True),
         ("<body class='single-post'>", "<body class='single-event'>", True),
         ("<body class='postid-7'>", "<body class='postid-8 tag-oak'>", False),
