@@ -43,10 +43,10 @@ def finish_run(
     workspace.finish()
     compare_with_sitemaps(db)
     feature_lines = [line for feature in features for line in feature.summary_lines(workspace)]
-    summarise(summary, workspace, outputs, feature_lines, is_full=is_full, was_idle=was_idle)
     summary.shortfalls = own_shortfalls(workspace)
     summary.shortfalls += [line for feature in features for line in feature.shortfalls(workspace)]
     workspace.catalog.record_shortfalls(summary.shortfalls)
+    summarise(summary, workspace, outputs, feature_lines, is_full=is_full, was_idle=was_idle)
     recover(folder, db)
     with writing_tables(folder, db, with_site_map="sitemap" in outputs, progress=progress):
         finalise_metadata(folder, db, progress)

@@ -7,7 +7,7 @@ from crawlerproject.core.model.entry import State
 from crawlerproject.core.model.reasons import Reason, code_of
 from crawlerproject.core.policy.host_holds import Hold
 from crawlerproject.core.policy.junk_rules import JunkRule, describe_junk_rule, junk_rules
-from crawlerproject.core.policy.secrets import COOKIES, NO_LOGIN, SPIDER_LOGIN
+from crawlerproject.core.policy.secrets import COOKIES, HEADERS, NO_LOGIN, SPIDER_LOGIN
 from crawlerproject.core.storage.folder import Folder
 from crawlerproject.core.storage.queries import summary as queries
 from crawlerproject.core.storage.renderings import screenshot_count
@@ -226,7 +226,8 @@ def how_to_resume(workspace: Workspace, limit: str | None) -> str:
 
 def _secrets_to_give(workspace: Workspace) -> str:
     """The folder keeps the cookies, but no other secret."""
-    return " and ".join(sorted(set(workspace.config.stored.secrets) - {COOKIES, SPIDER_LOGIN, NO_LOGIN}))
+    known = {COOKIES, SPIDER_LOGIN, NO_LOGIN, *[HEADERS] * bool(workspace.public_headers)}
+    return " and ".join(sorted(set(workspace.config.stored.secrets) - known))
 
 
 def _added_start_failure(workspace: Workspace) -> CrawlError | None:

@@ -60,7 +60,15 @@ class Workspace:
     def command(self) -> str:
         """The shortest one that goes on with this crawl."""
         job = f" --redis URL --job {shlex.quote(self.job)}" if self.job else ""
-        return f"crawler crawl --out {shlex.quote(str(self.folder))}{job}"
+        headers = shlex.join(["--headers", *self.public_headers]) if self.public_headers else ""
+        return f"crawler crawl --out {shlex.quote(str(self.folder))}{job} {headers}".rstrip()
+
+    @property
+    def public_headers(self) -> list[str]:
+        """This run's headers, if they only ask for a language or a format and so may be shown."""
+        headers = self.config.options.headers
+        is_public = all(name.lower().startswith("accept") for name, _ in headers)
+        return [f"{name}: {value}" for name, value in headers] if is_public else []
 
     def stop_waiting_for_redis(self) -> None:
         """Call it once the event loop is what drives the frontier."""

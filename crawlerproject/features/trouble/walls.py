@@ -22,6 +22,7 @@ from crawlerproject.features.trouble.candidate import Candidate, folder_or_scrip
 from crawlerproject.features.trouble.detours import Detours, carries_way_back, detour_of
 from crawlerproject.features.trouble.doubts import Doubts, describe_doubts
 from crawlerproject.features.trouble.link_texts import LinkTexts
+from crawlerproject.features.trouble.met_walls import MetWalls
 from crawlerproject.features.trouble.surroundings import Surroundings
 from crawlerproject.features.trouble.wall_signs import Wall, is_doubtful, leads_to_login, wall_behind, wall_in
 
@@ -65,7 +66,7 @@ class Walls(Feature):
         self._origins: Recent[str, _Origin] = Recent(50)
         self._links, self._detours = LinkTexts(workspace), Detours(workspace.config, workspace.frontier)
         self._first_looks: Recent[str, bool] = Recent(10_000)  # the keys of URLs that get a second
-        self._doubts = Doubts(workspace)
+        self._doubts, self._met = Doubts(workspace), MetWalls(workspace.frontier.state)
 
     async def on_response(self, attempt: Attempt) -> Verdict:
         if attempt.wall_reason:
@@ -177,7 +178,10 @@ class Walls(Feature):
             self._expect_second_look(origin, page, wall)
             wait = backoff(options, 0)
             return Requeue(retry=Retry(reason, wait if wall else min(wait, _DOUBT_SECONDS)))
-        return Refuse(reason) if wall else None
+        if wall is None:
+            return None
+        self._met.add(page, wall)
+        return Refuse(reason)
 
     def _reason_for(self, wall: Wall) -> str:
         if wall is Wall.GONE:
@@ -198,6 +202,7 @@ class Walls(Feature):
             wall = wall_behind(page, origin.site)
         else:
             wall = wall_in(page, origin.site, has_twin=origin.twins.get(page.signature, False))
+            wall = wall or self._met.recognise(page)
         if wall is Wall.GONE and (
             self._config.options.junk == "keep" or SOFT_404_RULE in self._config.stored.kept_junk
         ):

@@ -55,6 +55,14 @@ def test_a_retry_fetches_the_page_behind_a_redirect_to_a_wall(serve, crawl, is_r
     assert out.stdout.startswith("Finished") and article.encode() in out.files().values()
 
 
+def test_a_retry_knows_the_wall_again_and_its_command_says_which_headers_it_needs(serve, crawl):
+    site = serve(stand_ins.among_articles(stand_ins.bare("Wartung", "Bald wieder da.")).all_routes())
+    assert "give headers again" in crawl(site.url(), headers="X-Key: 0123456789", retry_wait="0.1s").stdout
+    summary = crawl(headers="Accept-Language: de", retry_failed=True, retry_wait="0.1s").stdout
+    assert summary.startswith("Incomplete")
+    assert "--headers 'Accept-Language: de' --retry-failed" in summary and "again when" not in summary
+
+
 def test_a_wall_that_is_up_for_a_moment_is_not_taken_for_the_not_found_page(serve, crawl):
     real = {"/": page("/a"), "/a": stand_ins.bare("Report", stand_ins.prose(1))}
 
