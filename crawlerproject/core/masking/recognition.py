@@ -54,7 +54,7 @@ def is_preference(name: str, value: str) -> bool:
     """Whether a cookie only records a choice, such as consent or a language. In doubt it is a login."""
     if is_credential_name(name):
         return False
-    if _PREFERENCE_NAME.search(name):
+    if _PREFERENCE_NAME.search(name) or ("cookie" in name.lower() and "consent" in value.lower()):
         return True
     return not _IDENTITY_NAME.search(name) and (
         bool(_CHOICE.fullmatch(value)) or _lists_answers(unquote(value))
@@ -76,7 +76,8 @@ def may_be_login(name: str, value: str) -> bool:
     """For a header that the user gave."""
     if name.lower() == "cookie":
         return not all(is_preference(*pair) for pair in cookie_pairs(value) if any(pair))
-    return not is_ordinary_header(name)
+    is_choice = _PREFERENCE_NAME.search(name) and _CHOICE.fullmatch(value) and not is_credential_name(name)
+    return not (is_ordinary_header(name) or is_choice)
 
 
 def is_credential_name(name: str) -> bool:

@@ -37,6 +37,7 @@ class Flag:
     REFERRER_POLICY: Final = 7 << REFERRER_SHIFT  # that of its link at `parent_url`
     WITHOUT_LOGIN: Final = 1 << 12  # it may be a command, or one redirects here
     REPEATED: Final = 1 << 13  # it was queued once more on purpose
+    DOWNLOAD_TEXT: Final = 1 << 14  # its link says only "Download"; set only for a URL that may have a token
 
 
 @dataclass(slots=True)

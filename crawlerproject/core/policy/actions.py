@@ -22,6 +22,9 @@ _HEX = re.compile(r"[0-9a-f]{8,}(?:-[0-9a-f]+)*")
 _PLAIN_TOKEN = "token"
 _TOKEN_IN_PATH = re.compile(r"/(form_key|csrf_?token)/\w{8}")
 
+# As in /posts/7/vote.json, these may only say how a command is to reply.
+_FORMATS_OF_REPLIES = ("json", "js", "xml")
+
 _CART = r"(?:cart|basket|bag|wishlist|wish[-_]list|compare)"
 _CART_NAME = re.compile(rf"(?:add[-_]?to|remove[-_]?from)[-_]?{_CART}|(?:remove|undo)[-_]item|buy[-_]now")
 _CART_VERB = rf"/{_CART}/(?:index/)?(?:add|remove|delete|change|update|clear|empty)"
@@ -47,8 +50,12 @@ def action_evidence(entry: Entry, parts: Parts, *, is_logged_in: bool) -> str | 
         return None
     pairs = parse_qsl(parts.query or "")
     if not (is_requisite and (is_static or entry.flags & Flag.EMBEDDED)):
-        is_paging = not is_logged_in and entry.parent_url and _turns_page(parts, split_url(entry.parent_url))
-        if evidence := (None if is_paging else _token(path, pairs)) or _cart(path, parts.query):
+        # Sites sign their downloads with tokens too.
+        is_download = (
+            is_static and suffix_of(path) not in _FORMATS_OF_REPLIES
+        ) or entry.flags & Flag.DOWNLOAD_TEXT
+        is_harmless = not is_logged_in and (is_download or _turns_page(parts, entry.parent_url))
+        if evidence := (None if is_harmless else _token(path, pairs)) or _cart(path, parts.query):
             return evidence
         if is_logged_in and not is_static and _is_signed(pairs):
             return "it carries a token"
@@ -83,11 +90,13 @@ def _looks_like_token(value: str) -> bool:
     return bool(_HEX.fullmatch(value)) or not _PLAIN_VALUE.fullmatch(value)
 
 
-def _turns_page(link: Parts, page: Parts) -> bool:
+def _turns_page(link: Parts, page_url: str | None) -> bool:
     """A search form may put its token into the URL, which a pager then hands on with one other number."""
+    if page_url is None or (page := split_url(page_url)).path != link.path:
+        return False
     added = set(parse_qsl(link.query or "")) - set(parse_qsl(page.query or ""))
     numbers = [value for name, value in added if value.isdecimal() and not is_token(name, value)]
-    return link.path == page.path and len(added) == len(numbers) == 1
+    return len(added) == len(numbers) == 1
 
 
 def _is_signed(pairs: list[tuple[str, str]]) -> bool:

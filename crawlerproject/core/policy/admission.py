@@ -10,6 +10,7 @@ from crawlerproject.core.policy.guesses import Guesses
 from crawlerproject.core.policy.link_check import links_to_check
 from crawlerproject.core.policy.live_config import LiveConfig
 from crawlerproject.core.urls.commands import is_command_label
+from crawlerproject.core.urls.downloads import says_only_download
 from crawlerproject.core.urls.keys import UrlKeyPolicy
 from crawlerproject.core.urls.media import is_file_suffix, suffix_of
 from crawlerproject.core.urls.normal import FETCHED_SCHEMES, split_credentials, split_url
@@ -173,6 +174,7 @@ class Admission:
             may_act = link.is_action or (link.asks_first and self._config.stored.is_logged_in)
             entry.flags |= Flag.ACTION_MARKUP if may_act else 0
             entry.flags |= Flag.ACTION_TEXT if is_command_label(link.text) else 0
+            entry.flags |= Flag.DOWNLOAD_TEXT if "=" in link.url and says_only_download(link.text) else 0
             return entry
         entry.sponsor_url = self._priority_source(parent, is_page)
         entry.base_priority = parent.base_priority

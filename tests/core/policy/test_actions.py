@@ -3,7 +3,7 @@
 import pytest
 
 from crawlerproject.core.extract.links.extractor import extract_links
-from crawlerproject.core.model.entry import Entry
+from crawlerproject.core.model.entry import Entry, Flag
 from crawlerproject.core.policy.actions import action_evidence
 from crawlerproject.core.policy.secrets import Secrets, is_login
 from crawlerproject.core.urls.normal import split_url
@@ -84,6 +84,8 @@ def test_lookalikes(path):
         ('<a href="/poista/example.fi" data-confirm="Varma?">a</a>', True),
         ('<a href="/cgi-bin/tyhjenna.pl" data-confirm="Varma?">a</a>', True),
         ('<a href="/hae?id=7" data-confirm="Varma?">kysely.zip</a>', False),
+        ('<a href="/hae?id=7" data-confirm="Ehdot?">Nuotit (PDF, 3 MB)</a><a href="/teos/7">a</a>', False),
+        ('<a href="/pois?id=7" data-confirm="Varma?">Vapauta 3 MB</a>', True),
         ('<a href="/hae?id=7" data-confirm="Télécharger a.zip (300 Mo) ?">a</a>', False),
         ('<a href="/hae?id=7" onclick="return window.confirm(\'Download 2 GB?\')">a</a>', False),
         ('<a href="/x?id=7" data-confirm="This frees 12 MB">×</a>', True),
@@ -118,6 +120,10 @@ def test_a_link_that_asks_first(markup, is_action):
         (("Cookie", "logged_in=yes"), True),
         (("Cookie", "consent_session=9f3a77c01b2d4e5f9f3a"), True),
         (("X-Client", "9f3a"), True),
+        (("X-Locale", "de_DE"), False),
+        (("X-Locale", "9f3a77c01b2d4e5f"), True),
+        (("Cookie", "cc_cookie=%7B%22consentId%22%3A%229f3a77c01b2d4e5f9f3a%22%7D"), False),
+        (("Cookie", "cc_cookie=9f3a77c01b2d4e5f9f3a"), True),
     ],
 )
 def test_which_headers_are_a_login(header, expected):
@@ -141,3 +147,20 @@ def test_a_visitors_pager_may_hand_on_the_token_of_a_search(query, is_logged_in,
     url = f"http://h/find?{query}"
     entry = Entry(url, url, "h", parent_url="http://h/find?csrf_token=9f3a&q=oak")
     assert bool(action_evidence(entry, split_url(url), is_logged_in=is_logged_in)) == is_action
+
+
+@pytest.mark.parametrize(
+    ("path", "flags", "is_action"),
+    [
+        ("/files/minutes.pdf?nonce=3fa9c01b7e", 0, False),
+        ("/?file=7&_wpnonce=3fa9c01b7e", Flag.DOWNLOAD_TEXT, False),
+        ("/?file=7&_wpnonce=3fa9c01b7e", 0, True),
+        ("/7/stimme.json?nonce=3fa9c01b7e", 0, True),
+        ("/files/minutes.pdf?nonce=3fa9c01b7e&action=delete", 0, True),
+        ("/?add-to-cart=7&_wpnonce=3fa9c01b7e", Flag.DOWNLOAD_TEXT, True),
+    ],
+)
+def test_a_visitors_download_may_be_signed_with_a_token(path, flags, is_action):
+    entry = Entry(url := f"http://h{path}", url, "h", flags=flags)
+    assert bool(action_evidence(entry, split_url(url), is_logged_in=False)) == is_action
+    assert action_evidence(entry, split_url(url), is_logged_in=True)

@@ -11,15 +11,11 @@ from urllib.parse import parse_qsl, unquote
 
 from crawlerproject.core.model.links import Link
 from crawlerproject.core.urls.commands import commands_in_path, commands_in_query, name_in, words_of
+from crawlerproject.core.urls.downloads import has_format_and_size, has_size, names_file, says_only_download
 from crawlerproject.core.urls.media import is_file_suffix, suffix_of
 from crawlerproject.core.urls.normal import Parts, split_url
 from crawlerproject.core.urls.scope import public_suffixes
 
-_DOWNLOAD = re.compile(
-    r"download(?:en)?|herunterladen|t[eé]l[eé]charger|descargar?|scarica(?:re)?|baixar|pobierz|скачать"
-    r"|ダウンロード|下[载載]|다운로드"
-)
-_SIZE = re.compile(r"\d\s?(?:[kKMGT]i?[Bo]|[КМГТ]Б)(?![A-Za-z])")
 _CALL = re.compile(r"\breturn\b|[\w.]*confirm\w*\s*\(", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")
 _LEAST_PAGES_OF_ITS_FORM, _LEAST_FILES_OF_A_FORMAT = 2, 3
@@ -56,9 +52,10 @@ def judge_questions(asking: Mapping[str, Question], page_url: str, links: Iterab
             continue
         is_alone = all(items[item] == 1 for item in _items_in(parts))
         is_like_pages = (form := _numbered_form(parts)) and plain[form] >= _LEAST_PAGES_OF_ITS_FORM
+        shows_file = (is_alone and names_file(question.label)) or has_format_and_size(question.label)
         if question.has_download_attribute or (is_alone and _is_file(parts, question, suffixes)):
             files.add(url)
-        elif is_like_pages or _only_downloads(parts, question) or (is_alone and _names_file(question.label)):
+        elif is_like_pages or _only_downloads(parts, question) or shows_file:
             likely.add(url)
     return Verdicts(asking.keys() - files - likely, likely)
 
@@ -69,33 +66,20 @@ def _is_file(parts: Parts, question: Question, suffixes: Counter[str]) -> bool:
         return False
     suffix, name = suffix_of(parts.path), unquote(parts.path).rpartition("/")[2]
     is_format = is_file_suffix(suffix) or suffixes[suffix] == suffixes.total() >= _LEAST_FILES_OF_A_FORMAT
-    is_labelled = question.label == name or _SIZE.search(question.label) is not None
+    is_labelled = question.label == name or has_size(question.label)
     return is_format or is_labelled or _only_downloads(parts, question)
 
 
 def _only_downloads(parts: Parts, question: Question) -> bool:
-    """Whether its label, its question or the end of its URL says "download", and nothing else.
-
-    Any other word, in any language, may tell what is to become of the download.
-    """
+    """Whether its label, its question or the end of its URL says "download", and nothing else."""
     names = [name_in(name) for name in unquote(parts.path).split("/") if _says_something(name)]
     has_verb = any(_says_something(value) for _, value in parse_qsl(parts.query or ""))
     texts = [question.label, _CALL.sub("", question.prompt), *([] if has_verb else names[-1:])]
-    return any(_DOWNLOAD.fullmatch(" ".join(_words_besides_file(text))) for text in texts)
+    return any(map(says_only_download, texts))
 
 
 def _says_something(value: str) -> bool:
     return bool(words_of(value)) and not _is_file_name(value)
-
-
-def _words_besides_file(text: str) -> list[str]:
-    """Without a file's name, format and size."""
-    rest = (word for word in _SIZE.sub("", text).split() if not _names_file(word.strip("?'\"();")))
-    return [word for word in words_of(" ".join(rest)) if not is_file_suffix(word)]
-
-
-def _names_file(text: str) -> bool:
-    return " " not in text and is_file_suffix(suffix_of(text))
 
 
 def _is_file_name(name: str) -> bool:
