@@ -11,7 +11,7 @@ from itertools import pairwise
 from crawlerproject.core.urls.media import is_file_suffix, suffix_of
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.features.junk import stamps
-from crawlerproject.features.junk.address import Address, Place, address_of, decoded, words_of
+from crawlerproject.features.junk.address import Address, Place, address_of, decoded, has_id, words_of
 from crawlerproject.features.junk.memory import Memory
 from crawlerproject.features.junk.news import News
 from crawlerproject.features.junk.page import Page, own_embeds
@@ -208,7 +208,8 @@ class Novelty:
             address = address_of(url)
             is_kin = address.kind == own.kind or (is_dated and bool(dates_of(url)))
             may_be_item = len(news.items) < _MOST_ITEMS and self._may_be_row(url, text, own)
-            if is_kin or (address.family == own.family and _shares_filters(address, own)):
+            is_alike = is_kin or (address.family == own.family and _shares_filters(address, own))
+            if is_alike and (is_dated or not _leads_to_record(address, text, own)):
                 menu.add(text)
             elif may_be_item and (self._has(url) or not _repeats(url.partition("?")[2], own)):
                 news.items.add(url)
@@ -269,6 +270,16 @@ def _shares_filters(link: Address, own: Address) -> bool:
         return False  # it drops the query, as the link to a row does
     theirs, ours = set(link.segments), set(own.segments)
     return bool(theirs) and len(theirs ^ ours) <= 2 and not any(map(str.isdigit, theirs - ours))
+
+
+def _leads_to_record(link: Address, text: str, own: Address) -> bool:
+    """As ?page=book&id=7 does from ?page=search&colour=red. One folder or one script may serve both."""
+    names = dict(own.pairs)
+    has_own_id = any(name not in names and (value.isdecimal() or has_id(value)) for name, value in link.pairs)
+    is_elsewhere = link.segments != own.segments or any(name in names for name, _ in link.pairs)
+    return (
+        has_own_id and is_elsewhere and set(link.pairs).isdisjoint(own.pairs) and any(map(str.isalpha, text))
+    )
 
 
 def _repeats(value: str, own: Address) -> bool:

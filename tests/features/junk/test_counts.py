@@ -73,3 +73,26 @@ def test_a_number_that_rises(added, row, is_own):
         narrower = address_of(f"http://h/?colour=red&{added.format(value, at + 2)}")
         counts.note(narrower, [["from", "80"]], ["From 80", row])
     assert counts.is_own_number(address, ["from", "99"]) == is_own
+
+
+@pytest.mark.parametrize(
+    ("search", "record"),
+    [("/opac/search.php?", "/opac/record.php?id="), ("/index.php?p=search&", "/index.php?p=book&id=")],
+)
+def test_a_catalogue_whose_records_stand_beside_its_search_ends(tmp_path, search, record):
+    def reply(path, tick):
+        if path.startswith(record):
+            return f"<p>{prose(path)}"
+        chosen = dict(parse_qsl(path.removeprefix(search))) if path != "/" else {}
+        rows = [at for at, row in enumerate(ROWS) if chosen.items() <= row.items()]
+        mixes = ((one, chosen | {name: one}) for name in "abcdefgh" for one in VALUES)
+        return (
+            f"<title>Search</title><p>{len(rows)} results</p>"
+            + "".join(f'<li><a href="{record}{row}">{prose(row, 3)}</a>' for row in rows)
+            + "".join(
+                f'<p><a href="{search}{urlencode(sorted(mix.items()))}">{text}</a>' for text, mix in mixes
+            )
+        )
+
+    crawl = Simulation(reply, tmp_path, 600).run()
+    assert crawl.has_ended and sum(path.startswith(record) for path in crawl.bodies) == len(ROWS)
