@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from crawlerproject.core.model.reasons import Reason, code_of
 from crawlerproject.core.urls.normal import split_url
+from crawlerproject.crawling.page_words import PageWords, words_in
 from crawlerproject.features.actions.shapes import ANY, LinkShapes, Shape, take_apart
 
 # A page's links: each URL with its text.
@@ -13,6 +14,7 @@ PageLinks = Mapping[str, str]
 _LEAST_VIEWS = _LEAST_NAMED_PAGES = 3
 RECEIPT = "receipt:"
 NOTICE = f"{RECEIPT}page:"  # one that is a short page
+LONGEST_NOTICE = 300  # characters of prose
 _STEADY_SHARE = 0.75
 PERMANENT = (301, 308)
 _WORD = re.compile(r"[^\W\d_]+")
@@ -102,13 +104,33 @@ def has_grown(before: Collection[str], after: Collection[str]) -> bool:
     return len(after) > len(before) and all(link in after for link in before)
 
 
-def is_button_of_row(url: str, shape: Shape, links: PageLinks) -> bool:
+def is_button_of_row(url: str, page_url: str, shape: Shape, links: PageLinks) -> bool:
     """Whether all rows have such a link with one text, beside another link to the same item."""
-    values = take_apart(url).values
-    item = {value for value, opened in zip(values, shape.values, strict=True) if value != opened}
     texts = [text for other, text in links.items() if shape.covers(other)]
-    others = (take_apart(other).values for other in links if not shape.covers(other))
-    return len(texts) > 1 and _are_labelled_alike(texts) and bool(item) and any(map(item.issubset, others))
+    return len(texts) > 1 and _are_labelled_alike(texts) and bool(names_of_item(url, page_url, shape, links))
+
+
+def names_of_item(url: str, page_url: str, shape: Shape, links: PageLinks) -> list[str]:
+    """The texts of the other links to the item that a URL of this shape names."""
+    opened = {
+        value for value, part in zip(take_apart(url).values, shape.values, strict=True) if value != part
+    }
+    # A button may hand on its list's path and filters.
+    item = opened.difference(take_apart(page_url).values) or opened
+    others = ((other, text) for other, text in links.items() if item and not shape.covers(other))
+    return [text for other, text in others if item.issubset(take_apart(other).values)]
+
+
+def is_page_of_its_own(page: PageWords, shape: Shape, url: str, links: PageLinks) -> bool:
+    """Whether a response is an article under the title of its link. A list of unread ones drops that link."""
+    texts = [text for other, text in links.items() if shape.covers(other)]
+    title, heading = (" ".join(words_in(one)) for one in (links.get(url, ""), page.heading))
+    is_titled = bool(title) and title in heading and not _are_labelled_alike(texts)
+    return (
+        is_titled
+        and page.hyperlinks.isdisjoint(siblings_of(url, shape, links))
+        and page.length > LONGEST_NOTICE
+    )
 
 
 def is_list_again(url: str, page_url: str, before: Collection[str], shown: Collection[str]) -> bool:

@@ -9,12 +9,11 @@ from crawlerproject.core.model.exchange import Exchange
 from crawlerproject.core.model.links import Link
 from crawlerproject.core.urls.normal import split_url
 from crawlerproject.core.utils.writing import may_be_glued
-from crawlerproject.crawling.page_words import PageWords, words_in
-from crawlerproject.features.actions.evidence import NOTICE, RECEIPT, PageLinks
+from crawlerproject.crawling.page_words import Block, PageWords, words_in
+from crawlerproject.features.actions.evidence import LONGEST_NOTICE, NOTICE, RECEIPT, PageLinks, names_of_item
 from crawlerproject.features.actions.shapes import Shape
 
 _MOST_BYTES = 200
-_MOST_PROSE = 300  # characters
 
 
 def bare_receipt(response: Exchange, links: Collection[Link]) -> str | None:
@@ -31,7 +30,11 @@ def receipt_in(page: PageWords, page_url: str, page_links: PageLinks, shape: Sha
     where a receipt says what has been done, in another word or in another form of it.
     """
     parsed, url = page.parsed, split_url(page.url)
-    if (parsed.script_signs and parsed.script_signs.is_shell) or page.is_blank or page.length > _MOST_PROSE:
+    if (
+        (parsed.script_signs and parsed.script_signs.is_shell)
+        or page.is_blank
+        or page.length > LONGEST_NOTICE
+    ):
         return None
     if not page.hyperlinks <= {page_url, *page_links} or parsed.has_password_field:
         return None
@@ -41,8 +44,18 @@ def receipt_in(page: PageWords, page_url: str, page_links: PageLinks, shape: Sha
         return None  # it asks before it acts
     if _says_what_was_promised(page, page_links.get(page.url, "")):
         return None
-    blocks = [[word for word in block if word not in page.url_words] for block in page.blocks]
+    names = [" ".join(words_in(name)) for name in names_of_item(page.url, page_url, shape, page_links)]
+    texts = (_without(names, block) for block in page.blocks)
+    blocks = [[word for word in text.split() if word not in page.url_words] for text in texts]
     return _name(NOTICE, ascii((page.heading, blocks, media_of(parsed), parsed.inlays)).encode())
+
+
+def _without(names: list[str], block: Block) -> str:
+    """A receipt may name its item, as its list does."""
+    text = f" {' '.join(block)} "
+    for name in filter(None, names):
+        text = text.replace(f" {name} ", " ")
+    return text
 
 
 def _says_what_was_promised(page: PageWords, label: str) -> bool:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from crawlerproject.core.frontier.contracts import CrawlState
 from crawlerproject.core.model.attempt import Attempt
 from crawlerproject.core.policy.shared_notes import SharedNotes
+from crawlerproject.crawling.page_words import PageWords
 from crawlerproject.features.actions import evidence
 from crawlerproject.features.actions.evidence import PageLinks
 from crawlerproject.features.actions.pages import LinkingPages
@@ -36,7 +37,8 @@ class Trial(NamedTuple):
     @property
     def is_button(self) -> bool:
         """Whether it stands on an item's page, or beside the item's own link."""
-        return self.shapes.is_about_page or evidence.is_button_of_row(self.url, self.shapes.wide, self.links)
+        is_in_row = evidence.is_button_of_row(self.url, self.page_url, self.shapes.wide, self.links)
+        return self.shapes.is_about_page or is_in_row
 
     @property
     def has_redirected(self) -> bool:
@@ -69,7 +71,9 @@ class Checks:
             evidence.has_lost_no_row(trial.url, trial.shapes.wide, trial.links, shown)
             or self._notes.newest(_parameters_name(trial)).get("lists", 0) >= MORE_THAN_VERBS
         )
-        if not is_view and await self.has_changed_page(trial, attempt, target):
+        page = attempt.page and PageWords(attempt.entry, attempt.page)
+        is_article = page and evidence.is_page_of_its_own(page, trial.shapes.wide, trial.url, trial.links)
+        if not (is_view or is_article) and await self.has_changed_page(trial, attempt, target):
             return True
         if is_list and not is_view:
             with self._notes.editing(_parameters_name(trial)) as record:

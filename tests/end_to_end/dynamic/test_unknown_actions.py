@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.crawl import crawler
 from tests.support.site import Reply, page, redirect
+from tests.support.stand_ins import prose
 from tests.support.troubled_site import LOGIN_FORM
 
 LOGIN = {"headers": "Authorization: Bearer 0123456789abcdef", "per_host": 8}
@@ -105,6 +106,30 @@ def test_a_page_that_only_says_done_comes_twice_and_no_url_like_it_is_made_up(se
     out = crawl(site.url(), **LOGIN)
     sent = [path for path in site.paths if path.endswith("/x")]
     assert len(sent) == 2 and all(site.url(path) in out.stdout for path in sent)
+
+
+def test_a_receipt_may_name_its_item_and_come_from_the_script_of_its_list(serve, crawl):
+    rows = (f'<a href="/e/{n}">{NAMES[n]}</a><a href="/konto?v={n}">Verlängern</a>' for n in range(10))
+    site = serve({
+        "/": page("/konto"),
+        "/konto": f"<title>Konto</title>{''.join(rows)}",
+        **{f"/e/{n}": page(title=NAMES[n], text=f"Alles über {NAMES[n]}") for n in range(10)},
+        **{f"/konto?v={n}": page("/konto", text=f"{NAMES[n]} ist später fällig.") for n in range(10)},
+    })  # fmt: skip
+    assert "8 URLs held" in crawl(site.url(), **LOGIN).stdout
+
+
+@pytest.mark.parametrize(("words", "fetched"), [(150, 10), (3, 1)])
+def test_a_link_that_is_gone_afterwards_was_only_unread_if_it_brought_its_article(
+    serve, crawl, words, fetched
+):
+    def unread(hit):
+        return "".join(f'<a href="/m/{n}">{NAMES[n]}</a>' for n in range(10) if f"/m/{n}" not in site.paths)
+
+    messages = {f"/m/{n}": page(title=NAMES[n], text=prose(n, words)) for n in range(10)}
+    site = serve({"/": unread, **messages})
+    crawl(site.url(), **LOGIN)
+    assert len(messages.keys() & site.paths) == fetched
 
 
 def test_a_notice_for_the_first_row_does_not_clear_an_action(serve, crawl):
