@@ -46,7 +46,7 @@ def dressed(title, body):
     return bare(title, body).replace("<body>", f"<body>{MENU}")
 
 
-def _login(action="/istunto", back=None, title="Kirjaudu sisään"):
+def login(action="/istunto", back=None, title="Kirjaudu sisään"):
     hidden = f'<input type=hidden name=paluu value="{back}">' if back else ""
     form = f'<form method=post action="{action}">{hidden}<input name=n><input type=password name=s></form>'
     return dressed(title, f"Anna tunnus ja salasana.{form}")
@@ -163,15 +163,15 @@ def walls():
     def walled(links, reply):
         return Case(links, dict.fromkeys(links, reply), dict.fromkeys(links, "blocked"))
 
-    with_login = walled(one, lambda hit: _login("/kirjaudu", hit.path))
+    with_login = walled(one, lambda hit: login("/kirjaudu", hit.path))
     with_login.links = one | {"/kirjaudu": "Kirjaudu"}
-    with_login.routes["/kirjaudu"] = _login("/kirjaudu")
+    with_login.routes["/kirjaudu"] = login("/kirjaudu")
 
     report = dressed("Vuosiraportti", prose(1))
     detour = f"/ehdot?r={quote('/raportti', safe='')}"
     return {
         "a login form, beside the login page": with_login,
-        "a login form that posts to itself": walled(two, _login("")),
+        "a login form that posts to itself": walled(two, login("")),
         "consent": walled(one, lambda hit: _consent(hit.path)),
         "a captcha": walled(one, _captcha),
         "a lone notice among numbered pages": among_articles(notice),
@@ -203,8 +203,8 @@ def walls():
             {"/raportti": in_turn(redirect(detour), report), detour: _consent("/raportti")},
             {detour: "wall"},
         ),
-        "a redirect to the login, for one article": behind("/istu?n=/juttu/3", _login(), "wall"),
-        "a redirect to the site's own login page": behind("/istu", _login(), None),
+        "a redirect to the login, for one article": behind("/istu?n=/juttu/3", login(), "wall"),
+        "a redirect to the site's own login page": behind("/istu", login(), None),
         "a redirect to a notice of maintenance": behind("/tauko", bare("Wartung", "Bald wieder da."), "wall"),
         "a redirect to a page for what is gone": behind(
             "/404.html", bare("Page not found", "Sorry about that."), "wall", "soft_404"
@@ -220,12 +220,12 @@ def honest_sites():
         )
 
     def with_login_box(number):
-        return _login(back=f"/sivu/{number}", title=TREES[number - 1])
+        return login(back=f"/sivu/{number}", title=TREES[number - 1])
 
     article = dressed("How to mend 404 errors", prose(2))
     shell = "<title>Sovellus</title><p>Ladataan sovellusta, odota hetki.<script src=/site.css></script>"
     return {
-        "a login page that is linked as such": Case({"/s": "Kirjautuminen"}, {"/s": _login()}),
+        "a login page that is linked as such": Case({"/s": "Kirjautuminen"}, {"/s": login()}),
         "the first photo for unknown numbers": Case(
             _links("/kuva?n=", 1, 2, 3), _numbered("/kuva?n=", _photo, lambda _: _photo(1))
         ),
@@ -265,9 +265,9 @@ def honest_sites():
             {"/juttu/3": None},
         ),
         "a form that sends a visitor to the login": Case(
-            among_articles(None).links | {"/juttu/uusi": "Uusi juttu"},
+            among_articles(None).links | {"/juttu/uusi": "Kirjoita uusi juttu"},
             among_articles(None, ()).routes
-            | {"/juttu/uusi": redirect("/istu?n=/juttu/uusi"), "/istu?n=/juttu/uusi": _login()},
+            | {"/juttu/uusi": redirect("/istu?n=/juttu/uusi"), "/istu?n=/juttu/uusi": login()},
             {"/juttu/uusi": None},
         ),
         "a bare short page": Case({"/a": "Lue"}, {"/a": bare("Aukiolo", "Avoinna joka päivä.")}),

@@ -8,12 +8,14 @@ from crawlerproject.core.urls.normal import resolve
 _MOST_FORMS, _MOST_FIELDS = 10, 100
 _LONGEST_VALUE = 2000
 _BUTTONS = ("submit", "button", "image", "reset")
-_NOT_TYPED_IN = (*_BUTTONS, "hidden", "password", "checkbox", "radio")
+_NOT_TYPED_IN = (*_BUTTONS, "hidden", "password", "checkbox")
+_SENDS = "input:not([type=button]),select,textarea,button:not([type=button],[onclick]),[data-sitekey]"
 _CAPTCHA = '[class*="captcha" i],[name*="captcha" i],[data-sitekey]'
 
 
 def forms_of(body: LexborNode, url: str) -> tuple[Form, ...]:
-    return tuple(_read_form(form, url) for form in body.css("form")[:_MOST_FORMS])
+    """Without those that only hold a button for a script, such as "Close window"."""
+    return tuple(_read_form(form, url) for form in body.css("form")[:_MOST_FORMS] if form.css_first(_SENDS))
 
 
 def _read_form(form: LexborNode, url: str) -> Form:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from crawlerproject.core.model.reasons import Reason
+from crawlerproject.core.model.reasons import Reason, code_of
 from crawlerproject.core.policy.host_holds import Hold
 from crawlerproject.core.policy.url_policy import UrlPolicy
 from crawlerproject.core.storage.database import Database
@@ -79,7 +79,7 @@ def collect_findings(
         if (verdict := verdicts.of_url(url)).standing in (Standing.BROKEN, Standing.UNVERIFIED):
             note(url, url, "", verdict)
     for entry, media_type in queries.documents_with_remarks(db):
-        if "html" in media_type and is_own(entry, policy):
+        if "html" in media_type and is_own(entry, policy) and code_of(entry.reason or "") != Reason.WALL:
             reason = Reason.NOT_PARSED.because(f"not all of its links were read ({entry.reason})")
             note(entry.url, entry.url, "", Verdict(Standing.UNVERIFIED, 200, reason))
     own_pages = (entry.url for entry in queries.page_entries(db) if is_own(entry, policy))

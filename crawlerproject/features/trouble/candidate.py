@@ -86,8 +86,11 @@ class Candidate(PageWords):
 
     @property
     def has_title_as_link(self) -> bool:
-        is_long = any(len(_telling(label)) >= _WORDS_OF_A_TITLE for label in self.labels)
-        return is_long and (self.is_named_by_link or self.is_numbered)
+        titles = (
+            one for one in map(_telling, self.labels) if sum(map(str.isalpha, one)) >= _WORDS_OF_A_TITLE
+        )
+        # "Start a new topic" has just one word of /topics/new.
+        return any(self.is_numbered or len(title.intersection(names_in(self.url))) > 1 for title in titles)
 
     @cached_property
     def is_as_linked(self) -> bool:
@@ -115,13 +118,16 @@ class Candidate(PageWords):
     @property
     def is_dead_end(self) -> bool:
         """Whether it has no picture or frame, and no link to another page of its host."""
-        links = ((link, split_url(link.url)) for link in self.parsed.links if link.valid)
-        return not any(
-            suffix_of(parts.path).lstrip(".") not in ("js", "css")
-            if link.kind == "embed"
-            else parts.host == self.entry.host and link.url != self.url
-            for link, parts in links
+        links = (link.url for link in self.parsed.links if link.valid and link.kind != "embed")
+        return not self.media and all(
+            url == self.url or split_url(url).host != self.entry.host for url in links
         )
+
+    @cached_property
+    def media(self) -> set[str]:
+        """What it embeds besides scripts and styles."""
+        embeds = (link.url for link in self.parsed.links if link.valid and link.kind == "embed")
+        return {url for url in embeds if suffix_of(split_url(url).path).lstrip(".") not in ("js", "css")}
 
     @cached_property
     def signature(self) -> int:

@@ -1,4 +1,8 @@
-"""A redirect to a wall. It is the URL that redirects whose page is missing, and that is to be tried again."""
+"""A redirect to a wall. It is the URL that redirects whose page is missing, and that is to be tried again.
+
+Only the target shows the wall, perhaps to another worker or a later run. So the source is marked and
+requested once more, and fails if it then still leads to that place.
+"""
 
 from crawlerproject.core.frontier.contracts import Frontier
 from crawlerproject.core.model.attempt import Attempt
@@ -6,64 +10,98 @@ from crawlerproject.core.model.entry import Entry, State
 from crawlerproject.core.model.page import ParsedPage
 from crawlerproject.core.model.reasons import Reason, code_of
 from crawlerproject.core.policy.live_config import LiveConfig
+from crawlerproject.core.policy.shared_notes import SharedNotes
 from crawlerproject.core.urls.normal import split_url
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.crawling.page_words import holds_address
 from crawlerproject.features.trouble.wall_signs import Wall
 
+# The key of each URL that began a detour, with the place of its first step.
+Sources = dict[str, str]
+
 _TEMPORARY = (302, 303, 307)
-_MOST_TARGETS, _MOST_SOURCES = 200, 200
+_MOST_PAGES, _MOST_SOURCES = 200, 200
 
 
-def detour_of(attempt: Attempt) -> str | None:
-    """The target of a redirect, unless the page has moved there for good."""
-    links = attempt.links.links if attempt.links and attempt.response else ()
+def target_of(attempt: Attempt) -> str | None:
+    """Of an HTTP redirect or a refresh."""
+    links = attempt.links.links if attempt.links else ()
     target = next((link.url for link in links if link.kind == "redirect" and link.valid), None)
-    if target is None or target == attempt.entry.url or attempt.response is None:
-        return None
-    is_detour = attempt.response.status in _TEMPORARY or carries_way_back(target, attempt.entry.url)
-    return target if is_detour else None
+    return None if target == attempt.entry.url else target
 
 
 def carries_way_back(target: str, source: str) -> bool:
     return holds_address(split_url(target).query or "", source)
 
 
+def _place_of(url: str) -> str:
+    """A wall's query may be another each time."""
+    return url.partition("?")[0]
+
+
 class Detours:
-    """Brings the URLs that redirect together with the page at their target, whichever comes first."""
+    """A target's record has its `sources` until its page has come, and whether that `is_login`.
+
+    A source's record has the `place` of the wall that it met, and that wall's name while it is `due`.
+    """
 
     def __init__(self, config: LiveConfig, frontier: Frontier) -> None:
-        self._config, self._frontier = config, frontier
-        # By a target's key.
-        self._sources: Recent[str, dict[str, Entry]] = Recent(_MOST_TARGETS)
-        self._pages: Recent[str, ParsedPage | None] = Recent(_MOST_TARGETS)
+        self._keys, self._frontier = config.url_keys, frontier
+        self._targets = SharedNotes(frontier.state, "detour_to:")
+        self._sources = SharedNotes(frontier.state, "detour_from:")
+        self._pages: Recent[str, ParsedPage] = Recent(_MOST_PAGES)  # by key, those that may be walls
 
-    def add_source(self, source: Entry, target: str) -> None:
-        if len(sources := self._sources.setdefault(self._key(target), {})) < _MOST_SOURCES:
-            sources[source.key] = source
+    def sources_via(self, attempt: Attempt, target: str) -> Sources:
+        """Those that have led to a redirect. Or else its own URL, unless the page has moved for good."""
+        entry, status = attempt.entry, attempt.response and attempt.response.status
+        is_detour = status in _TEMPORARY or carries_way_back(target, entry.url)
+        earlier = self._take_sources(entry) if entry.hops else {}
+        return earlier or ({entry.key: _place_of(target)} if is_detour else {})
 
-    def add_target(self, entry: Entry, page: ParsedPage | None) -> list[Entry]:
-        """With its page if that may be a wall. Returns the URLs that have led to it since it last came."""
-        if page or entry.key in self._pages:
+    def sources_of(self, entry: Entry, page: ParsedPage | None) -> Sources:
+        """For a target that has come, with its page if that may be a wall."""
+        self._pages.pop(entry.key, None)
+        if page is not None:
             self._pages[entry.key] = page
-        sources = self._sources.pop(entry.key, {})
-        # Another worker or an earlier run may have had the redirect.
-        if not sources and entry.hops and entry.parent_url and carries_way_back(entry.url, entry.parent_url):
-            return [row.entry for row in self._frontier.inspector.lookup_many([self._key(entry.parent_url)])]
-        return list(sources.values())
+        if page is not None and page.has_password_field:
+            with self._targets.editing(entry.key) as record:
+                record["is_login"] = True
+        return self._take_sources(entry)
+
+    def _take_sources(self, entry: Entry) -> Sources:
+        with self._targets.editing(entry.key) as record:
+            sources: Sources = record.pop("sources", {})
+        return sources
 
     def page_at(self, target: str) -> ParsedPage | None:
-        return self._pages.get(self._key(target))
+        return self._pages.get(self._keys.key(target))
 
-    def wall_at(self, target: str) -> Wall | None:
-        """As which the target is skipped."""
-        row = self._frontier.inspector.lookup(self._key(target))
-        reason = row.entry.reason if row and row.state == State.DECLINED else None
-        return Wall(reason.partition(": ")[2]) if reason and code_of(reason) == Reason.WALL else None
+    def await_page(self, sources: Sources, target: str, hops: int) -> None:
+        """A target that was fetched before is asked again if it may be a wall, since that may have gone."""
+        key = self._keys.key(target)
+        row = self._frontier.inspector.lookup(key)
+        if row is not None and row.state > State.CLAIMED:
+            was_met = any(self._sources.newest(one).get("place") == place for one, place in sources.items())
+            is_wall = code_of(row.entry.reason or "") == Reason.WALL
+            if not (was_met or is_wall or self._targets.newest(key).get("is_login")):
+                return
+            self._frontier.queue.repeat(key, hops)
+        with self._targets.editing(key) as record:
+            if len(record.setdefault("sources", {})) < _MOST_SOURCES:
+                record["sources"] |= sources
 
-    def ask_again(self, source: Entry, target: str) -> None:
-        """A redirect may be as it should, while its target was out of order."""
-        self._frontier.queue.repeat(self._key(target), source.hops + 1)
+    def mark(self, source: str, place: str, wall: Wall) -> None:
+        with self._sources.editing(source) as record:
+            # One that has led to two places since it last failed makes up a new one each time.
+            record["is_anywhere"] = "due" in record and (record["is_anywhere"] or record["place"] != place)
+            record.update(place=place, due=wall.name)
 
-    def _key(self, url: str) -> str:
-        return self._config.url_keys.key(url)
+    def wall_due(self, source: Entry, target: str) -> Wall | None:
+        record = self._sources.newest(source.key)
+        is_due = "due" in record and (record["is_anywhere"] or record["place"] == _place_of(target))
+        return Wall[record["due"]] if is_due else None
+
+    def note_failed(self, source: Entry) -> None:
+        """A retry then follows the redirect anew."""
+        with self._sources.editing(source.key) as record:
+            record.pop("due", None)

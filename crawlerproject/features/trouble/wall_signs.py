@@ -77,9 +77,11 @@ def wall_in(page: Candidate, site: Surroundings, *, has_twin: bool) -> Wall | No
     if not page.length and page.parsed.reloads and page.is_dead_end:
         return Wall.CHALLENGE
     is_stranger = site.lacks_template(page) and not site.has_bare_siblings(page)
-    return _gate_in(page, site, forms, has_twin=has_twin, is_stranger=is_stranger) or _notice_in(
-        page, site, has_twin=has_twin, is_stranger=is_stranger
-    )
+    if gate := _gate_in(page, site, forms, has_twin=has_twin, is_stranger=is_stranger):
+        return gate
+    # A form to fill in has its messages for errors ready.
+    is_form = any(form.other_fields > 1 for form in forms)
+    return None if is_form else _notice_in(page, site, has_twin=has_twin, is_stranger=is_stranger)
 
 
 def wall_behind(page: Candidate, site: Surroundings) -> Wall | None:
@@ -88,10 +90,12 @@ def wall_behind(page: Candidate, site: Surroundings) -> Wall | None:
     if wall is Wall.LOGIN:
         is_item = page.has_title_as_link or all(map(str.isdecimal, names_in(page.url)))
         return wall if is_item and _is_odd_in_series(page, site) else None
-    is_vague = wall in (Wall.NOTICE, Wall.CONSENT) and not holds_address(
-        split_url(target).query or "", page.url
-    )
-    return None if is_vague else wall
+    if wall is None or holds_address(split_url(target).query or "", page.url):
+        return wall
+    # The target may be a page of its own, and then only says what its URL does.
+    has_fields = any(form.other_fields for form in page.parsed.forms if not site.is_furniture(form))
+    is_topic = wall is Wall.MAINTENANCE and not (site.lacks_template(page) or _says_it_will_pass(page))
+    return None if has_fields or is_topic or wall in (Wall.NOTICE, Wall.CONSENT) else wall
 
 
 def leads_to_login(page: Candidate) -> bool:
@@ -135,7 +139,9 @@ def _gate_in(
         return Wall.CONSENT
     if is_misplaced and is_out_of_place and any(map(page.leads_back, forms)):
         return Wall.LOGIN if any(map(names_login, ways_on)) else Wall.CONSENT
-    ways_on += page.links_that_lead_back - site.ways_back
+    # A photo's page has little to say, and may offer a login for comments.
+    if has_twin or page.media <= site.template():
+        ways_on += page.links_that_lead_back - site.ways_back
     if has_twin:
         ways_on += page.hyperlinks - site.template()
     return Wall.LOGIN if is_misplaced and any(map(names_login, ways_on)) else None
@@ -182,11 +188,15 @@ def _is_about_the_site(page: Candidate, *, is_stranger: bool) -> bool:
     """For a page that speaks of maintenance, as a firm that offers it and the news of a pool do too."""
     if page.length > _LONGEST_NOTICE and not is_stranger:
         return False
-    text, headings = _text_of(page), (page.parsed.h1.casefold(), page.title_parts[0])
-    if page.has_title_as_link or _SOON.search(text) or _LATER.search(text):
+    if page.has_title_as_link or _says_it_will_pass(page):
         return True
+    headings = page.parsed.h1.casefold(), page.title_parts[0]
     is_all_it_says = any(_MAINTENANCE.search(one) and len(one.split()) == 1 for one in headings)
     return is_all_it_says or (is_stranger and page.is_dead_end and bool(_MAINTENANCE.search(page.heading)))
+
+
+def _says_it_will_pass(page: Candidate) -> bool:
+    return bool(_SOON.search(text := _text_of(page)) or _LATER.search(text))
 
 
 def _offers_way_on(page: Candidate, site: Surroundings) -> bool:

@@ -15,11 +15,11 @@ from crawlerproject.core.utils.bounds import MAX_SHORT_PAGE_WORDS
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.core.utils.wording import counted
 from crawlerproject.crawling.feature import Feature, Refuse, Requeue, Verdict
-from crawlerproject.crawling.page_words import names_in
+from crawlerproject.crawling.page_words import PageWords, names_in
 from crawlerproject.crawling.parts import Crawl
 from crawlerproject.crawling.workspace import Workspace
 from crawlerproject.features.trouble.candidate import Candidate, folder_or_script_of
-from crawlerproject.features.trouble.detours import Detours, carries_way_back, detour_of
+from crawlerproject.features.trouble.detours import Detours, Sources, carries_way_back, target_of
 from crawlerproject.features.trouble.doubts import Doubts, describe_doubts
 from crawlerproject.features.trouble.link_texts import LinkTexts
 from crawlerproject.features.trouble.met_walls import MetWalls
@@ -63,21 +63,27 @@ class Walls(Feature):
         super().__init__(crawl)
         workspace = crawl.workspace
         self._config, self._queue = workspace.config, workspace.frontier.queue
+        self._inspector = workspace.frontier.inspector
         self._origins: Recent[str, _Origin] = Recent(50)
         self._links, self._detours = LinkTexts(workspace), Detours(workspace.config, workspace.frontier)
         self._first_looks: Recent[str, bool] = Recent(10_000)  # the keys of URLs that get a second
-        self._doubts, self._met = Doubts(workspace), MetWalls(workspace.frontier.state)
+        self._doubts, state = Doubts(workspace), workspace.frontier.state
+        self._met, self._skipped = MetWalls(state, "wall:"), MetWalls(state, "skipped_wall:")
 
     async def on_response(self, attempt: Attempt) -> Verdict:
         if attempt.wall_reason:
             return Refuse(attempt.wall_reason)
         if not self._is_judged(attempt):
             return None
-        if (target := detour_of(attempt)) and (verdict := self._judge_redirect(attempt, target)):
+        if (target := target_of(attempt)) and (verdict := self._judge_redirect(attempt, target)):
             return verdict
         if attempt.page is None:
             return None
-        return self._judge_page(attempt, attempt.page) or self._judge_target(attempt.entry, attempt.page)
+        if attempt.previous and attempt.previous.digest:
+            verdict = self._judge_again(attempt.entry, attempt.page)
+        else:
+            verdict = self._judge_page(attempt, attempt.page)
+        return verdict or self._judge_target(attempt.entry, attempt.page)
 
     def _origin_of(self, entry: Entry) -> _Origin:
         name = origin_of(entry.url)
@@ -91,7 +97,7 @@ class Walls(Feature):
         is_sibling = origin.site.knows_little_of(folder) and any(one.folder == folder for one in origin.saved)
         is_watched = origin.site.is_learning or is_sibling or entry.key in origin.doubted
         is_watched = is_watched or self._doubts.names(entry)
-        if not is_watched and (parsed.words or 0) > MAX_SHORT_PAGE_WORDS:
+        if not (is_watched or _is_short(parsed)):
             return None
         assert attempt.response is not None
         page = Candidate(
@@ -112,42 +118,66 @@ class Walls(Feature):
             self._doubts.note_saved(page, origin.site)
         return verdict
 
+    def _judge_again(self, entry: Entry, parsed: ParsedPage) -> Verdict:
+        """A refresh compares a page with the one before, which shows nothing if that was a wall too."""
+        wall = self._met.recognise(PageWords(entry, parsed)) if _is_short(parsed) else None
+        return Refuse(self._reason_for(wall)) if wall else None
+
     def _judge_redirect(self, attempt: Attempt, target: str) -> Verdict:
         entry, detours = attempt.entry, self._detours
-        wall, parsed = detours.wall_at(target), detours.page_at(target)
-        if wall is None and parsed is not None:
-            wall = self._wall_behind(entry, parsed, target)
-        if wall is None or self._is_first_look(attempt):
-            detours.add_source(entry, target)
+        if not (wall := detours.wall_due(entry, target)) and (
+            sources := detours.sources_via(attempt, target)
+        ):
+            if parsed := detours.page_at(target):
+                self._mark_sources(sources, parsed, target, entry)
+                wall = detours.wall_due(entry, target)
+            else:
+                detours.await_page(sources, target, entry.hops + 1)
         if wall is None:
             return None
-        if not (self._is_first_look(attempt) and self._config.options.retries and self._may_repeat(wall)):
-            return Refuse(self._reason_for(wall))
-        self._first_looks[entry.key] = True
-        if detours.wall_at(target):
-            detours.ask_again(entry, target)
-        return Requeue(retry=Retry(self._reason_for(wall), backoff(self._config.options, 0)))
+        if self._is_first_look(attempt) and self._config.options.retries and self._may_repeat(wall):
+            self._first_looks[entry.key] = True
+            return Requeue(retry=Retry(self._reason_for(wall), backoff(self._config.options, 0)))
+        detours.note_failed(entry)
+        return Refuse(self._reason_for(wall))
 
     def _judge_target(self, entry: Entry, parsed: ParsedPage) -> Verdict:
-        """If the page is a wall for the URLs that redirect to it, they are asked again, and fail then."""
-        is_short = (parsed.words or 0) <= MAX_SHORT_PAGE_WORDS
-        may_be_wall = is_short and (entry.hops or parsed.has_password_field)
-        verdict, sources = None, self._detours.add_target(entry, parsed if may_be_wall else None)
-        for source in sources if may_be_wall else ():
-            if (wall := self._wall_behind(source, parsed, entry.url)) is None:
-                continue
-            if not self._may_repeat(wall):
-                return Refuse(self._reason_for(wall))
-            self._queue.repeat(source.key, source.hops)
-            # At its own address, a login page is real.
-            if wall is not Wall.LOGIN or carries_way_back(entry.url, source.url):
-                verdict = Refuse(Reason.WALL.because(wall.value))
-        return verdict
+        if not (entry.hops or parsed.has_password_field):
+            return None
+        sources = self._detours.sources_of(entry, parsed if _is_short(parsed) else None)
+        if not _is_short(parsed):
+            return None
+        page = PageWords(entry, parsed)
+        walls = self._mark_sources(sources, parsed, entry.url, entry)
+        if not all(map(self._may_repeat, walls.values())):
+            return Refuse(self._reason_for(next(iter(walls.values()))))
+        # At its own address, a login page is real.
+        own = (
+            wall for url, wall in walls.items() if wall is not Wall.LOGIN or carries_way_back(entry.url, url)
+        )
+        if wall := next(own, None) or self._skipped.recognise(page):
+            self._skipped.add(page, wall)
+            return Refuse(Reason.WALL.because(wall.value))
+        return None
+
+    def _mark_sources(
+        self, sources: Sources, parsed: ParsedPage, target: str, current: Entry
+    ) -> dict[str, Wall]:
+        """Those for which the page is a wall are asked again. Returns that wall by their URLs."""
+        walls = {}
+        for source in (row.entry for row in self._inspector.lookup_many(sources)):
+            if wall := self._wall_behind(source, parsed, target):
+                walls[source.url] = wall
+                self._detours.mark(source.key, sources[source.key], wall)
+                if source.key != current.key and self._may_repeat(wall):
+                    self._queue.repeat(source.key, source.hops)
+        return walls
 
     def _wall_behind(self, source: Entry, parsed: ParsedPage, target: str) -> Wall | None:
         origin = self._origin_of(source)
         page = Candidate(source, parsed, {}, self._links.texts_of, origin.site.name_parts, target)
         if wall := self._wall_in(origin, page):
+            self._met.add(page, wall)
             return wall
         if origin.site.knows_little_of(page.folder) and source.key not in self._first_looks:
             origin.saved.append(page)
@@ -159,9 +189,9 @@ class Walls(Feature):
         return attempt.entry.key not in self._first_looks and not (attempt.claim and attempt.claim.attempts)
 
     def _is_judged(self, attempt: Attempt) -> bool:
-        """A refresh compares a page with the stored one. Frames, routes and shells are always short."""
-        entry, previous, parsed = attempt.entry, attempt.previous, attempt.page
-        if attempt.analysis is None or attempt.analysis.reason or (previous and previous.digest):
+        """Frames, routes and shells are always short."""
+        entry, parsed = attempt.entry, attempt.page
+        if attempt.analysis is None or attempt.analysis.reason:
             return False
         if attempt.response is None or attempt.response.synthetic or entry.request is not None:
             return False
@@ -198,21 +228,21 @@ class Walls(Feature):
         return self._may_repeat(wall) and (wall is not None or (may_doubt and is_doubtful(page, origin.site)))
 
     def _wall_in(self, origin: _Origin, page: Candidate) -> Wall | None:
-        if page.target:
-            wall = wall_behind(page, origin.site)
-        else:
-            wall = wall_in(page, origin.site, has_twin=origin.twins.get(page.signature, False))
-            wall = wall or self._met.recognise(page)
+        has_twin = not page.target and origin.twins.get(page.signature, False)
+        wall = (
+            wall_behind(page, origin.site) if page.target else wall_in(page, origin.site, has_twin=has_twin)
+        )
+        wall = wall or self._met.recognise(page)
         if wall is Wall.GONE and (
             self._config.options.junk == "keep" or SOFT_404_RULE in self._config.stored.kept_junk
         ):
             return None
-        # With a login, bare and equal pages are mostly the answers of links that act.
-        return (
-            None
-            if self._config.stored.is_logged_in and wall is Wall.NOTICE and not page.asks_to_wait
-            else wall
-        )
+        if not self._config.stored.is_logged_in:
+            return wall
+        # Bare and equal pages are then mostly the answers of links that act. And no second look can show
+        # that the button of a page with the site's menus is on others too.
+        is_button = wall is Wall.CONSENT and not (has_twin or origin.site.lacks_template(page))
+        return None if is_button or (wall is Wall.NOTICE and not page.asks_to_wait) else wall
 
     def _note_twin(self, origin: _Origin, page: Candidate) -> bool:
         """Whether the page is the second with its signature. A real page that has two names is no wall."""
@@ -236,3 +266,7 @@ class Walls(Feature):
         self._first_looks[page.entry.key] = True
         if wall is None:
             origin.doubted.add(page.entry.key)
+
+
+def _is_short(parsed: ParsedPage) -> bool:
+    return (parsed.words or 0) <= MAX_SHORT_PAGE_WORDS

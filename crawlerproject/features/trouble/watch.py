@@ -1,6 +1,7 @@
 """Look at each result of the generic spider for signs that its host is in trouble."""
 
 from crawlerproject.core.model.attempt import Attempt
+from crawlerproject.core.model.entry import Entry
 from crawlerproject.core.model.reasons import Reason, code_of
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.crawling.feature import Refuse, Requeue, Verdict
@@ -23,6 +24,7 @@ from crawlerproject.features.trouble.symptoms import (
 )
 
 _REMEMBERED_SIGNATURES = 10_000
+_LOST_ACCESS = "lost_access:"
 _HOSTS_FAULT = Requeue(refunds_tries=True)
 
 
@@ -33,6 +35,7 @@ class TroubleWatch:
         self, workspace: Workspace, known_good: KnownGood, pending: PendingFailures, checker: HealthChecker
     ) -> None:
         self._config, self._catalog = workspace.config, workspace.catalog
+        self._state = workspace.frontier.state
         self._known_good = known_good
         self._pending = pending
         self._checker = checker
@@ -88,7 +91,9 @@ class TroubleWatch:
             self._kinds,
             is_logged_in=is_logged_in,
             is_shared=is_shared,
-        ):
+        ) or self._lapse_as_before(entry, symptom):
+            if symptom is not None and symptom.kind is Kind.LOGIN:
+                self._state.put_note(f"{_LOST_ACCESS}{entry.key}", "1")
             if symptom is None or symptom.kind is not Kind.REPLACEMENT:
                 return Refuse(reason)
             attempt.wall_reason = reason
@@ -105,6 +110,12 @@ class TroubleWatch:
 
     def close(self) -> None:
         self._passing_walls.queue_unchecked()
+
+    def _lapse_as_before(self, entry: Entry, symptom: Symptom | None) -> str | None:
+        """A run that only tries the URL again has no others of its kind to go by."""
+        if symptom is None or symptom.kind is not Kind.LOGIN or not self._config.stored.is_logged_in:
+            return None
+        return symptom.reason if self._state.note(f"{_LOST_ACCESS}{entry.key}") else None
 
     def _symptom_of(self, seen: SeenResponse, attempt: Attempt) -> Symptom | None:
         host, is_logged_in = attempt.entry.host, self._config.stored.is_logged_in

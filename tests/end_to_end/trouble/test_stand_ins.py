@@ -1,10 +1,12 @@
 """Soft 404s and walls are not saved, however few URLs meet them, and their look-alikes are."""
 
+import os
+
 import pytest
 
 from tests.support import stand_ins
 from tests.support.crawl import crawler
-from tests.support.site import page
+from tests.support.site import page, redirect
 
 
 def faults_in(case, site, out):
@@ -53,6 +55,38 @@ def test_a_retry_fetches_the_page_behind_a_redirect_to_a_wall(serve, crawl, is_r
     site.routes["/juttu/5" if is_redirect_gone else "/tauko"] = article
     out = crawl(retry_failed=True)
     assert out.stdout.startswith("Finished") and article.encode() in out.files().values()
+
+
+WAYS_TO_THE_LOGIN = {
+    "plain": lambda hit: "/istu",
+    "with a new state each time": lambda hit: f"/istu?n={hit.path}&state={os.urandom(8).hex()}",
+    "to a new place each time": lambda hit: f"/istu/{os.urandom(8).hex()}?n={hit.path}",
+    "through another redirect": lambda hit: f"/sso?n={hit.path}",
+}
+
+
+@pytest.mark.parametrize("way", WAYS_TO_THE_LOGIN)
+def test_a_redirect_to_the_login_fails_in_each_run_until_it_has_gone(serve, crawl, way):
+    def other(hit):
+        if hit.path.startswith("/sso"):
+            return redirect(hit.path.replace("sso", "istu"))
+        return stand_ins.login() if hit.path.startswith("/istu") else stand_ins.MISSING
+
+    case = stand_ins.among_articles(lambda hit: redirect(WAYS_TO_THE_LOGIN[way](hit)), ["/juttu/5"])
+    site = serve(case.all_routes() | {"*": other})
+    for options in ({}, {"retry_failed": True}, {"refresh": True}):
+        out = crawl(site.url(), retry_wait="0.1s", **options)
+        assert out.stdout.startswith("Incomplete") and out.urls(site)["/juttu/5"]["outcome"] == "failed"
+        assert not [path for path, row in out.urls(site).items() if "?n=" in path and row["file"]]
+    assert site.paths.count("/juttu/5") <= 15
+    site.routes["/juttu/5"] = stand_ins.dressed("Paju", stand_ins.prose("paju"))
+    assert crawl(retry_failed=True).stdout.startswith("Finished")
+
+
+def test_a_refresh_knows_a_wall_again(serve, crawl):
+    site = serve(stand_ins.among_articles(stand_ins.bare("Wartung", "Bald wieder da.")).all_routes())
+    crawl(site.url(), retry_wait="0.1s")
+    assert crawl(refresh=True).urls(site)["/juttu/3"]["reason"].startswith("blocked")
 
 
 def test_a_retry_knows_the_wall_again_and_its_command_says_which_headers_it_needs(serve, crawl):

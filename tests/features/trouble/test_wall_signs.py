@@ -19,6 +19,7 @@ def form(action="/muualla", back=None, fields="<button>OK</button>"):
 
 
 PASSWORD = "<input name=n><input type=password name=s>"
+RADIOS = "<input type=radio name=v value=1><input type=radio name=v value=0>"
 OWN_MENU = "".join(f'<a href="/hallinta/{number}">Osa</a>' for number in range(10))
 NOTICE = "Palaamme pian takaisin."
 
@@ -184,6 +185,11 @@ def test_a_page_that_may_be_a_notice_or_a_stub_is_saved_and_named(guides, markup
         ("/palvelut", "Palvelut", dressed("Boiler maintenance", "We call you back. " + prose(1, 50))),
         ("/impressum", "Impressum", bare("Angaben", "Diese Seite verwendet keine Cookies.")),
         ("/tulosta/7", "Tulosta", bare("Oatmeal cookies", "Bake for twelve minutes.")),
+        ("/opas/2.4.1", "2.4.1", dressed("Maintenance release", "Fixes a crash.")),
+        ("/opas/9", "Vastaa", dressed("Laituri?", form(fields=f"{RADIOS}<div class=g-recaptcha></div>"))),
+        ("/apu", "Mikä tämä on?", bare("Koodi", "Kolme lukua.<form><input type=button value=Sulje></form>")),
+        ("/opas/9", "Yhteys", dressed("Kirjoita", form(fields="<input><input><p hidden>Try again later"))),
+        ("/opas/9", "Kuva", dressed("Dyynit", '<img src=/d.jpg><a href="/login?r=/opas/9">Kommentoi</a>')),
         ("/demo", "Demo", bare("Robot arm", "Our students built it.<img src=/arm.jpg>")),
     ],
 )
