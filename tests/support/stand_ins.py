@@ -3,7 +3,7 @@
 import itertools
 import os
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import quote
 
 from tests.support.site import Reply, in_turn, redirect
@@ -84,6 +84,13 @@ def _photo(number):
     return dressed("Kuva", f'Puistosta otettu kuva.<img src="/site.css?{number}">')
 
 
+def _home_everywhere(routes, refused):
+    links = "".join(f'<a href="{name}">{name}</a>' for name in (*TREES, "vanha/"))
+    home = bare("Puisto", f"{prose(0, 60)}{links}<img src=kuva.png><script src=oma.js></script>")
+    files = {"/kuva.png": Reply("PNG", type="image/png"), "/oma.js": Reply("1", type="text/javascript")}
+    return Case({}, {"/": home, "*": home} | files | routes, refused)
+
+
 def soft_404s():
     visits, gone = itertools.count(), {"/vanha/sivu": "Vanha esite"}
     refused = dict.fromkeys(gone, "soft_404")
@@ -99,6 +106,7 @@ def soft_404s():
     home = Case(gone, {}, refused)
     home.routes["*"] = home.all_routes()["/"]
     return {
+        "the home page, whose links and files are relative": _home_everywhere({}, {"/vanha/": "soft_404"}),
         "one URL, unknown words": Case(gone, {"*": sorry}, refused),
         "an echo, a counter and random links": Case(gone, {"*": busy}, refused),
         "the home page for every path": home,
@@ -225,6 +233,9 @@ def honest_sites():
     article = dressed("How to mend 404 errors", prose(2))
     shell = "<title>Sovellus</title><p>Ladataan sovellusta, odota hetki.<script src=/site.css></script>"
     return {
+        "a second version with the home page's markup, and files of its own": replace(
+            _home_everywhere({"/vanha/kuva.png": Reply("PNG 2", type="image/png")}, {}), links={"/vanha/": ""}
+        ),
         "a login page that is linked as such": Case({"/s": "Kirjautuminen"}, {"/s": login()}),
         "the first photo for unknown numbers": Case(
             _links("/kuva?n=", 1, 2, 3), _numbered("/kuva?n=", _photo, lambda _: _photo(1))

@@ -12,13 +12,14 @@ from crawlerproject.core.utils.recent import Recent
 from crawlerproject.crawling.page_words import PageWords, address_of
 from crawlerproject.features.soft_404 import judging
 from crawlerproject.features.soft_404.judging import MOST_PROSE, SHORT_PROSE, MadeUp
-from crawlerproject.features.soft_404.samples import Sample, is_like, sample_of
+from crawlerproject.features.soft_404.samples import Sample, has_markup_of, is_like, relative_files, sample_of
 
 # An origin may get this many made-up URLs, and one more for each so many of its pages.
 _FIRST_PROBES, _PAGES_PER_PROBE, MOST_PROBES = 4, 100, 45
 # Kept for the pages that are more than odd.
 _SPARE_PROBES = 5
 _WHOLE_SITE = "*"
+_MOST_TRIED_FILES = _ENOUGH_REAL_FILES = 3
 # Larger pages are not kept for comparison, which bounds the memory.
 _KEPT_BYTES, _KEPT_PER_PLACE = 96 << 10, 6
 # With its menus. Reading a page's blocks is costly, so its count of words is looked at first.
@@ -59,6 +60,7 @@ class Soft404Detector:
         self._notes = notes  # for each origin, what each place answered
         self._origins: Recent[str, _Origin] = Recent(100)
         self._places: Recent[tuple[str, str], deque[PageWords]] = Recent(200)
+        self._real_files: Recent[tuple[str, str], int] = Recent(200)  # by place
         self._by_title: Recent[tuple[str, str | None, int | None], PageWords] = Recent(200)
 
     def see(self, page: PageWords) -> PageWords | None:
@@ -71,12 +73,11 @@ class Soft404Detector:
             origin.home = page
         if page.parsed.size > _KEPT_BYTES:
             return None
-        name = origin_of(page.url)
-        place = self._places.get((name, judging.place_of(page.url))) or deque(maxlen=_KEPT_PER_PLACE)
-        self._places[name, judging.place_of(page.url)] = place
+        place = self._places.get(_place_name(page)) or deque(maxlen=_KEPT_PER_PLACE)
+        self._places[_place_name(page)] = place
         if all(one.url != page.url for one in place):
             place.append(page)
-        earlier = self._by_title.get(slot := (name, page.parsed.title, page.parsed.words))
+        earlier = self._by_title.get(slot := (origin_of(page.url), page.parsed.title, page.parsed.words))
         self._by_title[slot] = page
         return earlier if earlier and judging.are_twins(page, earlier) else None
 
@@ -165,6 +166,22 @@ class Soft404Detector:
         origin.undecided.append(page)
         return False
 
+    def files_to_try(self, page: PageWords) -> list[str]:
+        """For a page that is saved although it has a made-up URL's markup: it is real if one of these exists.
+
+        A server may send its home page for every path, and then each relative link leads to a further copy.
+        """
+        if page.is_start or self._real_files.get(_place_name(page), 0) >= _ENOUGH_REAL_FILES:
+            return []
+        for found in self._notes.get(origin_of(page.url)).values():
+            if found and "sample" in found and has_markup_of(page, sample := Sample(*found["sample"])):
+                is_at_home = judging.is_at_home(page, found["folder"])
+                return [] if is_at_home else relative_files(page, sample)[:_MOST_TRIED_FILES]
+        return []
+
+    def note_real_file(self, page: PageWords) -> None:
+        self._real_files[_place_name(page)] = self._real_files.get(_place_name(page), 0) + 1
+
     def is_like_made_up_url(self, page: PageWords) -> bool:
         """Unlike `is_soft_404`, it does not keep the page to compare it, or to request it again."""
         return (match := self._match(page)) is not None and self._stands_for_nothing(page, *match)
@@ -235,7 +252,7 @@ class Soft404Detector:
         return least if is_short and judging.is_odd_among(least, pages) else None
 
     def _neighbours(self, page: PageWords) -> list[PageWords]:
-        place = self._places.get((origin_of(page.url), judging.place_of(page.url)), ())
+        place = self._places.get(_place_name(page), ())
         return [one for one in place if one.url != page.url]
 
     def _real_neighbours(self, page: PageWords) -> list[PageWords]:
@@ -245,6 +262,10 @@ class Soft404Detector:
         name = origin_of(page.url)
         origin = self._origins[name] = self._origins.get(name) or _Origin()
         return origin
+
+
+def _place_name(page: PageWords) -> tuple[str, str]:
+    return origin_of(page.url), judging.place_of(page.url)
 
 
 def is_same_page(page: PageWords, answer: Answer) -> bool:

@@ -49,7 +49,6 @@ def has_extras_of_its_own(page: PageWords, extras: Extras) -> bool:
         any(hashes((inlay.place, inlay.value)).isdisjoint(extras.inlays) for inlay in inlays)
         or _unknown(_pairs_in_code(page), Known(*extras.code)) > _PAIRS_OF_A_REPORT
         or _unknown(_words_aside(page), Known(*extras.asides)) > _WORDS_OF_A_DATE
-        or _has_picture_below(page)
         or (extras.times is not None and not hashes(page.times).issubset(extras.times))
     )
 
@@ -84,7 +83,7 @@ def _words_aside(page: PageWords) -> set[int]:
     )
 
 
-def _has_picture_below(page: PageWords) -> bool:
+def has_picture_below(page: PageWords) -> bool:
     """As each /photo/7/ has its own large.jpg, although all have the same markup."""
     return (
         page.url.endswith("/")

@@ -44,7 +44,7 @@ class Soft404(Feature):
             return Refuse(Reason.SOFT_404) if self._detector.is_like_made_up_url(page) else None
         if await self._ask_site(page, attempt):
             return Requeue()
-        is_soft_404 = self._detector.is_soft_404(page)
+        is_soft_404 = self._detector.is_soft_404(page) or await self._lacks_its_files(page, attempt)
         for entry in self._detector.revealed(page):
             self._frontier.queue.repeat(entry.key, entry.hops)
         return Refuse(Reason.SOFT_404) if is_soft_404 else None
@@ -68,6 +68,23 @@ class Soft404(Feature):
                 self._probing.pop(origin).set()
         return is_wall
 
+    async def _lacks_its_files(self, page: PageWords, attempt: Attempt) -> bool:
+        urls = [url for url in self._detector.files_to_try(page) if self._may_request(url)]
+        for url in urls:
+            response = (await self.crawl.client.fetch(SideRequest(url), attempt)).whole
+            entry = new_entry(url, self._config.url_keys)
+            if not (
+                response and (response.status in (404, 410) or process_response(entry, response).is_page)
+            ):
+                self._detector.note_real_file(page)
+                return False
+        return bool(urls)
+
+    def _may_request(self, url: str) -> bool:
+        entry = new_entry(url, self._config.url_keys)
+        self._config.policy.evaluate(entry)
+        return not (entry.reason or "").startswith((Reason.DENIED, Reason.IGNORED, Reason.ACTION))
+
     def _top_folder(self, url: str) -> str:
         """The highest of the URL's folders that is in scope."""
         parts = split_url(url)
@@ -83,11 +100,10 @@ class Soft404(Feature):
 
         Returns whether the page is a wall: the start page brings it too, or the made-up URL only once.
         """
-        entry = new_entry(probe.made_up.url, self._config.url_keys)
-        self._config.policy.evaluate(entry)
+        url = probe.made_up.url
         first = again = control = Answer()
-        if not (entry.reason or "").startswith((Reason.DENIED, Reason.IGNORED, Reason.ACTION)):
-            first = await self._fetch(entry.url, attempt)
+        if self._may_request(url):
+            first = await self._fetch(url, attempt)
         if first.page or first.redirect:
             could_be_wall = first.page is None or not first.page.is_blank
             if could_be_wall and (real := self._detector.control_for(page)):
@@ -96,7 +112,7 @@ class Soft404(Feature):
                     return is_same_page(page, first)
             if first.page and first.page.times:
                 await asyncio.sleep(_TICK_SECONDS)
-            again = await self._fetch(entry.url, attempt)
+            again = await self._fetch(url, attempt)
         self._detector.record(page, probe, first, again, control)
         return again.page is None and is_same_page(page, first)
 

@@ -6,7 +6,13 @@ from typing import NamedTuple
 from crawlerproject.core.model.links import Link
 from crawlerproject.core.urls.normal import split_url
 from crawlerproject.crawling.page_words import Block, PageWords, holds_address
-from crawlerproject.features.soft_404.extras import Extras, extras_of, has_extras_of_its_own, hashes
+from crawlerproject.features.soft_404.extras import (
+    Extras,
+    extras_of,
+    has_extras_of_its_own,
+    has_picture_below,
+    hashes,
+)
 
 _MOST_BLOCKS = 500
 
@@ -53,6 +59,10 @@ def sample_of(first: PageWords, second: PageWords, made_up_name: str) -> Sample 
 
 
 def is_like(page: PageWords, sample: Sample) -> bool:
+    return has_markup_of(page, sample) and (page.says_not_found or not has_picture_below(page))
+
+
+def has_markup_of(page: PageWords, sample: Sample) -> bool:
     """Whether the page differs only where the sample varies, and there only by numbers or its URL."""
     fixed = set(sample.fixed)
     # Most pages differ in their titles, which spares reading the rest.
@@ -65,6 +75,16 @@ def is_like(page: PageWords, sample: Sample) -> bool:
     if not (all(_may_vary_to(block, page, sample) for block in others) and _has_targets_of(page, sample)):
         return False
     return page.says_not_found or not has_extras_of_its_own(page, Extras(*sample.extras))
+
+
+def relative_files(page: PageWords, sample: Sample) -> list[str]:
+    """For a page with the sample's markup: the files that it takes from another place."""
+    known = set().union(*sample.targets)
+    embeds = (link for link in page.parsed.links if link.kind == "embed" and link.is_file and link.valid)
+    spelled = ((link.url, _spellings(link, page.url)) for link in embeds)
+    return [
+        url for url, spellings in spelled if len(spellings) > 1 and known.isdisjoint(hashes(spellings[:1]))
+    ]
 
 
 def _has_targets_of(page: PageWords, sample: Sample) -> bool:
