@@ -1,9 +1,10 @@
 """Whether a redirect may be followed, and what the crawl remembers of its redirects."""
 
 from crawlerproject.core.frontier.contracts import Frontier
-from crawlerproject.core.model.entry import Entry, Flag
+from crawlerproject.core.model.entry import Entry, Flag, State
 from crawlerproject.core.model.reasons import Reason
 from crawlerproject.core.policy.live_config import LiveConfig
+from crawlerproject.core.urls.normal import resolve
 from crawlerproject.core.urls.referrers import referrer_after
 from crawlerproject.core.utils.bounds import MAX_REDIRECTS
 
@@ -37,6 +38,15 @@ class Redirects:
             self._frontier.queue.repeat(target, entry.hops + 1)
             return None
         return Reason.REDIRECT_LOOP
+
+    def leads_back(self, entry: Entry, location: str) -> bool:
+        """Whether a redirect leads to another URL that was fetched, and so needs none of its cookies."""
+        if not location or (target := resolve(location, entry.url)) is None:
+            return False
+        row = self._frontier.inspector.lookup(key := self._config.url_keys.key(target))
+        if key == entry.key or row is None or row.state not in (State.CLAIMED, State.DONE):
+            return False
+        return not self._state.note(self._note_name(key))  # a check for cookies redirects on
 
     def url_to_request(self, entry: Entry) -> str:
         """A server may have redirected the URL to another spelling with the same key, as `%7E` to `~`."""

@@ -6,7 +6,7 @@ libcurl's own engine leaves out cookies past 8 KB, and searches all of a large j
 import itertools
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -27,7 +27,8 @@ _LONGEST_LIFE = 400 * 86400
 _EXPIRED = 1
 # The limit of browsers, though they count a domain's cookies over all of its paths.
 _MAX_PER_PATH = 180
-_SHORTEST_SESSION = 16
+_SHORTEST_SESSION, _LONGEST_SESSION_ID = 16, 100
+_CONSENT = re.compile(rb"1|yes|true|ok|accepted", re.IGNORECASE)
 
 
 class _Cookie(NamedTuple):
@@ -95,9 +96,17 @@ class CookieJar:
     def renewals(self, url: str, set_cookie_values: Iterable[bytes]) -> list[bytes]:
         """Those that give a cookie which the URL has a value as long as a session's."""
         names = {name.encode() for name, _ in self.pairs_for(url)}
-        pairs = ((one, *one.partition(b";")[0].partition(b"=")[::2]) for one in set_cookie_values)
+        pairs = ((one, *_pair_in(one)) for one in set_cookie_values)
+        return [one for one, name, value in pairs if name in names and len(value) >= _SHORTEST_SESSION]
+
+    def without_settings(self, url: str, set_cookie_values: Sequence[bytes]) -> list[bytes]:
+        """Only a consent, and a renewed login. A session that is too long for an id holds settings itself."""
+        renewals = self.renewals(url, set_cookie_values)
         return [
-            one for one, name, value in pairs if name.strip() in names and len(value) >= _SHORTEST_SESSION
+            one
+            for one, (name, value) in zip(set_cookie_values, map(_pair_in, set_cookie_values), strict=True)
+            if _CONSENT.fullmatch(value)
+            or (one in renewals and not (b"sess" in name.lower() and len(value) > _LONGEST_SESSION_ID))
         ]
 
     def header_for(self, url: str) -> bytes:
@@ -215,6 +224,11 @@ def open_jar(file: CookieFile) -> CookieJar:
     jar.load(file.load())
     file.track(jar)
     return jar
+
+
+def _pair_in(set_cookie: bytes) -> tuple[bytes, bytes]:
+    name, _, value = set_cookie.partition(b";")[0].partition(b"=")
+    return name.strip(), value.strip()
 
 
 def _fitting(cookies: list[_Cookie]) -> Iterator[_Cookie]:

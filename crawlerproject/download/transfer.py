@@ -136,6 +136,12 @@ class Transfer:
             values = head.fields[b"Set-Cookie"]
             if context.sets_no_preferences:
                 values = context.cookies.renewals(self.url, values)
+            elif (
+                context.leads_back
+                and head.status // 100 == 3
+                and context.leads_back(head.headers.get("location", ""))
+            ):
+                values = context.cookies.without_settings(self.url, values)
             context.cookies.accept(self.url, values)
         if self.resumption is not None:
             whole = self.resumption.on_head(head)

@@ -96,7 +96,9 @@ class RequestBuilder:
         request = Request(url, headers=headers, meta=meta, priority=entry.priority, dont_filter=True)
         if is_withheld := bool(entry.flags & Flag.WITHOUT_LOGIN):
             self.add_preferences(request)
-        self.prepare(request, on_exchange, claim, with_login=not is_withheld)
+        context = self.prepare(request, on_exchange, claim, with_login=not is_withheld)
+        if not (entry.hops or entry.flags & Flag.START):
+            context.leads_back = partial(self._redirects.leads_back, entry)
         return request
 
     def add_preferences(self, request: Request) -> None:

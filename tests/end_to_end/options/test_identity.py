@@ -3,6 +3,8 @@
 import base64
 import stat
 
+import pytest
+
 from tests.support.proxy import Proxy
 from tests.support.site import Reply, page, redirect
 from tests.support.tls import Authority
@@ -95,6 +97,29 @@ def test_a_start_url_that_moves_leaves_its_headers_behind_and_says_so(serve, cra
     out = crawl(old.url(), headers="X-Token: one")
     assert (sent(old, "X-Token"), sent(new, "X-Token")) == ({"/": "one"}, {"/": None})
     assert out.stderr.count(f"leads to {new.origin}, which gets none of the `headers`") == 1
+
+
+@pytest.mark.parametrize(
+    ("cookie", "target", "is_kept"),
+    [
+        ("lang=de", "/", False),
+        (f"session={'x' * 200}", "/", False),
+        (f"session={'x' * 32}", "/", True),
+        ("agreed=yes", "/", True),
+        ("lang=de", "/new", True),
+    ],
+)
+def test_a_link_that_switches_a_setting_and_leads_back_leaves_no_cookie(
+    serve, crawl, cookie, target, is_kept
+):
+    site = serve({
+        "/": Reply(page("/switch", "/a"), headers={"Set-Cookie": "session=first"}),
+        "/switch": Reply(status=302, headers={"Location": target, "Set-Cookie": cookie}),
+        "/a": page("/b", title="A"),
+        "*": page(title="B"),
+    })  # fmt: skip
+    crawl(site.url(), per_host=1)
+    assert (cookie in sent(site, "Cookie")["/b"]) == is_kept
 
 
 def test_cookies_live_on_in_the_folder_until_a_header_takes_their_place(serve, crawl, tmp_path):
