@@ -51,6 +51,10 @@ def holds_address(text: str, url: str) -> bool:
     return holds(unquote(text), unquote(address_of(url)))
 
 
+def carries_way_back(url: str, source: str) -> bool:
+    return holds_address(split_url(url).query or "", source)
+
+
 def holds(text: str, address: str) -> bool:
     """The same, with the escapes of both read."""
     if len(address) <= 1 or address not in text:

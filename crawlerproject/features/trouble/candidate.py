@@ -57,6 +57,10 @@ class Candidate(PageWords):
         return (self.parsed.words or 0) <= MAX_SHORT_PAGE_WORDS and self.length <= _MOST_PROSE
 
     @cached_property
+    def text(self) -> str:
+        return " ".join([self.heading, *self.prose]).casefold()
+
+    @cached_property
     def labels(self) -> list[set[str]]:
         """The words of each link to it."""
         return [set(words) for text in self._link_texts(self.entry) if (words := words_in(text))]

@@ -11,10 +11,9 @@ from crawlerproject.core.model.page import ParsedPage
 from crawlerproject.core.model.reasons import Reason, code_of
 from crawlerproject.core.policy.live_config import LiveConfig
 from crawlerproject.core.policy.shared_notes import SharedNotes
-from crawlerproject.core.urls.normal import split_url
 from crawlerproject.core.utils.recent import Recent
-from crawlerproject.crawling.page_words import holds_address
-from crawlerproject.features.trouble.wall_signs import Wall
+from crawlerproject.crawling.page_words import carries_way_back
+from crawlerproject.features.trouble.wall import Wall
 
 # The key of each URL that began a detour, with the place of its first step.
 Sources = dict[str, str]
@@ -28,10 +27,6 @@ def target_of(attempt: Attempt) -> str | None:
     links = attempt.links.links if attempt.links else ()
     target = next((link.url for link in links if link.kind == "redirect" and link.valid), None)
     return None if target == attempt.entry.url else target
-
-
-def carries_way_back(target: str, source: str) -> bool:
-    return holds_address(split_url(target).query or "", source)
 
 
 def _place_of(url: str) -> str:

@@ -5,7 +5,7 @@ import zlib
 from crawlerproject.core.frontier.contracts import CrawlState
 from crawlerproject.core.policy.shared_notes import SharedNotes
 from crawlerproject.crawling.page_words import PageWords
-from crawlerproject.features.trouble.wall_signs import Wall
+from crawlerproject.features.trouble.wall import Wall
 
 
 class MetWalls:

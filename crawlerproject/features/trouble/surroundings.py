@@ -107,6 +107,12 @@ class Surroundings:
         counts = self._folders.get(page.folder) or Counter()
         return bool(page.labels) and counts[True] >= _LEAST_SIBLINGS * max(counts[False] - 1, 1)
 
+    def is_odd_in_series(self, page: Candidate) -> bool:
+        """Of numbers, or of names that links have too. A page at the top of a site may be a one-off."""
+        return self.is_odd_one_out(page) and (
+            page.is_numbered or (page.is_named_by_link and bool(page.folder))
+        )
+
     def is_unusual(self, page: Candidate) -> bool:
         """For a page that is not as linked: whether most are, and it is bare or far shorter than they."""
         usual = sum(is_as_linked for _, is_as_linked in self._pages)

@@ -15,16 +15,17 @@ from crawlerproject.core.utils.bounds import MAX_SHORT_PAGE_WORDS
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.core.utils.wording import counted
 from crawlerproject.crawling.feature import Feature, Refuse, Requeue, Verdict
-from crawlerproject.crawling.page_words import PageWords, names_in
+from crawlerproject.crawling.page_words import PageWords, carries_way_back, names_in
 from crawlerproject.crawling.parts import Crawl
 from crawlerproject.crawling.workspace import Workspace
 from crawlerproject.features.trouble.candidate import Candidate, folder_or_script_of
-from crawlerproject.features.trouble.detours import Detours, Sources, carries_way_back, target_of
+from crawlerproject.features.trouble.detours import Detours, Sources, target_of
 from crawlerproject.features.trouble.doubts import Doubts, describe_doubts
 from crawlerproject.features.trouble.link_texts import LinkTexts
 from crawlerproject.features.trouble.met_walls import MetWalls
 from crawlerproject.features.trouble.surroundings import Surroundings
-from crawlerproject.features.trouble.wall_signs import Wall, is_doubtful, leads_to_login, wall_behind, wall_in
+from crawlerproject.features.trouble.wall import Wall
+from crawlerproject.features.trouble.wall_signs import is_doubtful, leads_to_login, wall_behind, wall_in
 
 # An origin's pages are doubted in vain only this often. Most are real, so they wait only briefly.
 _MOST_DOUBTS, _DOUBT_SECONDS = 3, 1.0
@@ -125,9 +126,8 @@ class Walls(Feature):
 
     def _judge_redirect(self, attempt: Attempt, target: str) -> Verdict:
         entry, detours = attempt.entry, self._detours
-        if not (wall := detours.wall_due(entry, target)) and (
-            sources := detours.sources_via(attempt, target)
-        ):
+        wall = detours.wall_due(entry, target)
+        if wall is None and (sources := detours.sources_via(attempt, target)):
             if parsed := detours.page_at(target):
                 self._mark_sources(sources, parsed, target, entry)
                 wall = detours.wall_due(entry, target)

@@ -4,7 +4,8 @@ import pytest
 
 from crawlerproject.features.trouble.candidate import Candidate
 from crawlerproject.features.trouble.surroundings import Surroundings
-from crawlerproject.features.trouble.wall_signs import Wall, is_doubtful, may_be_notice, wall_in
+from crawlerproject.features.trouble.wall import Wall
+from crawlerproject.features.trouble.wall_signs import is_doubtful, may_be_notice, wall_in
 from tests.support.responses import entry, parsed
 from tests.support.stand_ins import bare, dressed, prose
 
