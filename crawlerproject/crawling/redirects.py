@@ -39,12 +39,16 @@ class Redirects:
             return None
         return Reason.REDIRECT_LOOP
 
-    def leads_back(self, entry: Entry, location: str) -> bool:
-        """Whether a redirect leads to another URL that was fetched, and so needs none of its cookies."""
-        if not location or (target := resolve(location, entry.url)) is None:
+    def leads_back(self, url: str, location: str) -> bool:
+        """Whether a redirect leads to another URL that was fetched, as that of a language switch does."""
+        if not location or (target := resolve(location, url)) is None:
             return False
         row = self._frontier.inspector.lookup(key := self._config.url_keys.key(target))
-        if key == entry.key or row is None or row.state not in (State.CLAIMED, State.DONE):
+        if (
+            key == self._config.url_keys.key(url)
+            or row is None
+            or row.state not in (State.CLAIMED, State.DONE)
+        ):
             return False
         return not self._state.note(self._note_name(key))  # a check for cookies redirects on
 

@@ -37,7 +37,7 @@ class DownloadContext:
     max_bytes: int = 0
     cookies: "CookieJar | None" = None
     sets_no_preferences: bool = False  # the jar takes only a renewed session from the response
-    # Whether a redirect's Location is a page that the crawl has. The URL then only switches a setting.
+    # Whether a redirect's Location is a page that the crawl has. Its settings are then not kept.
     leads_back: Callable[[str], bool] | None = None
     credentials: tuple[str, str] | None = field(default=None, repr=False)
     may_offer_basic: Callable[[], bool] = lambda: True  # before the server has asked for the credentials

@@ -6,7 +6,7 @@ libcurl's own engine leaves out cookies past 8 KB, and searches all of a large j
 import itertools
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ _EXPIRED = 1
 # The limit of browsers, though they count a domain's cookies over all of its paths.
 _MAX_PER_PATH = 180
 _SHORTEST_SESSION, _LONGEST_SESSION_ID = 16, 100
-_CONSENT = re.compile(rb"1|yes|true|ok|accepted", re.IGNORECASE)
+_SETTING = re.compile(rb"lang|locale|culture|currency|theme", re.IGNORECASE)
 
 
 class _Cookie(NamedTuple):
@@ -98,16 +98,6 @@ class CookieJar:
         names = {name.encode() for name, _ in self.pairs_for(url)}
         pairs = ((one, *_pair_in(one)) for one in set_cookie_values)
         return [one for one, name, value in pairs if name in names and len(value) >= _SHORTEST_SESSION]
-
-    def without_settings(self, url: str, set_cookie_values: Sequence[bytes]) -> list[bytes]:
-        """Only a consent, and a renewed login. A session that is too long for an id holds settings itself."""
-        renewals = self.renewals(url, set_cookie_values)
-        return [
-            one
-            for one, (name, value) in zip(set_cookie_values, map(_pair_in, set_cookie_values), strict=True)
-            if _CONSENT.fullmatch(value)
-            or (one in renewals and not (b"sess" in name.lower() and len(value) > _LONGEST_SESSION_ID))
-        ]
 
     def header_for(self, url: str) -> bytes:
         """The value of a request's Cookie header; empty if it needs none."""
@@ -224,6 +214,20 @@ def open_jar(file: CookieFile) -> CookieJar:
     jar.load(file.load())
     file.track(jar)
     return jar
+
+
+def without_settings(url: str, set_cookie_values: Iterable[bytes]) -> list[bytes]:
+    """Without those for the language and the like. A session that is too long for an id holds them itself."""
+    is_switch = _SETTING.search(split_url(url).path.encode()) is not None
+    pairs = ((one, *_pair_in(one)) for one in set_cookie_values)
+    return [
+        one
+        for one, name, value in pairs
+        if not (
+            _SETTING.search(name)
+            or (is_switch and b"sess" in name.lower() and len(value) > _LONGEST_SESSION_ID)
+        )
+    ]
 
 
 def _pair_in(set_cookie: bytes) -> tuple[bytes, bytes]:

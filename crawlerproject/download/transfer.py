@@ -13,6 +13,7 @@ from crawlerproject.core.wire.chunked import BadChunk, Dechunker
 from crawlerproject.core.wire.head import Head, parse_head
 from crawlerproject.core.wire.http2 import H2, as_http1_request, as_http1_response, is_http2_request
 from crawlerproject.download.context import DownloadContext
+from crawlerproject.download.cookies import without_settings
 from crawlerproject.download.errors import (
     Cancelled,
     Failed,
@@ -141,7 +142,7 @@ class Transfer:
                 and head.status // 100 == 3
                 and context.leads_back(head.headers.get("location", ""))
             ):
-                values = context.cookies.without_settings(self.url, values)
+                values = without_settings(self.url, values)
             context.cookies.accept(self.url, values)
         if self.resumption is not None:
             whole = self.resumption.on_head(head)

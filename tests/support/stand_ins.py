@@ -84,9 +84,11 @@ def _photo(number):
     return dressed("Kuva", f'Puistosta otettu kuva.<img src="/site.css?{number}">')
 
 
-def _home_everywhere(routes, refused):
+def _home_everywhere(routes, refused, folder=""):
     links = "".join(f'<a href="{name}">{name}</a>' for name in (*TREES, "vanha/"))
-    home = bare("Puisto", f"{prose(0, 60)}{links}<img src=kuva.png><script src=oma.js></script>")
+    home = bare(
+        "Puisto", f"{prose(0, 60)}{links}<img src={folder}kuva.png><script src={folder}oma.js></script>"
+    )
     files = {"/kuva.png": Reply("PNG", type="image/png"), "/oma.js": Reply("1", type="text/javascript")}
     return Case({}, {"/": home, "*": home} | files | routes, refused)
 
@@ -107,6 +109,7 @@ def soft_404s():
     home.routes["*"] = home.all_routes()["/"]
     return {
         "the home page, whose links and files are relative": _home_everywhere({}, {"/vanha/": "soft_404"}),
+        "the home page, with only its links relative": _home_everywhere({}, {"/vanha/": "soft_404"}, "/"),
         "one URL, unknown words": Case(gone, {"*": sorry}, refused),
         "an echo, a counter and random links": Case(gone, {"*": busy}, refused),
         "the home page for every path": home,

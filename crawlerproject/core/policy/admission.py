@@ -13,7 +13,7 @@ from crawlerproject.core.urls.commands import is_command_label
 from crawlerproject.core.urls.downloads import says_only_download
 from crawlerproject.core.urls.keys import UrlKeyPolicy
 from crawlerproject.core.urls.media import is_file_suffix, suffix_of
-from crawlerproject.core.urls.normal import FETCHED_SCHEMES, split_credentials, split_url
+from crawlerproject.core.urls.normal import FETCHED_SCHEMES, origin_of, split_credentials, split_url
 from crawlerproject.core.urls.routes import document_url, is_route
 from crawlerproject.core.urls.scope import as_root, folder_of
 
@@ -37,6 +37,15 @@ def new_entry(url: str, keys: UrlKeyPolicy, flags: int = 0) -> Entry:
     url = split_credentials(url)[0] if "@" in url else url
     parts = split_url(url)
     return Entry(keys.key(url), url, parts.host, is_file_suffix(suffix_of(parts.path)), flags)
+
+
+def _without_relative(links: Sequence[Link], url: str) -> list[Link]:
+    """For a page that comes in place of a picture. Each link into that folder would bring it once more."""
+    folder = url.partition("?")[0].rpartition("/")[0]
+    is_top = folder == origin_of(url)
+    return [
+        link for link in links if is_top or link.kind == "redirect" or not link.url.startswith(f"{folder}/")
+    ]
 
 
 class Admission:
@@ -122,6 +131,8 @@ class Admission:
         if is_frame and self._config.stored.is_logged_in:
             # Another site does not get to choose what is fetched with the login.
             links = [link for link in links if not policy.scope.has_root_on(split_url(link.url))]
+        if is_page and parent.flags & Flag.EMBEDDED and is_file_suffix(suffix_of(split_url(parent.url).path)):
+            links = _without_relative(links, parent.url)
         seen, seen_before = self._seen_links()
         entries = []
         for link in links:

@@ -92,7 +92,9 @@ class ContentSink(Sink):
         if old is not None and analysis.is_not_modified:
             return Written({"docs": old.has_text})
         has_body = analysis.is_page or (analysis.has_content and attempt.state == State.DONE)
-        has_moved = analysis.redirect is not None and attempt.previous is not None
+        # A temporary redirect may lead to a wall.
+        is_permanent = attempt.response is not None and attempt.response.status in (301, 308)
+        has_moved = is_permanent and analysis.redirect is not None and attempt.previous is not None
         if old is not None and (has_body or has_moved or attempt.retracts):
             # The page is still there and has no text now. One that is gone keeps its last text.
             freed = self._remove_text(old)

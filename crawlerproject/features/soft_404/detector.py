@@ -6,20 +6,21 @@ from typing import Any, NamedTuple
 
 from crawlerproject.core.extract.comparison import signature_of
 from crawlerproject.core.model.entry import Entry
+from crawlerproject.core.model.links import Link
 from crawlerproject.core.policy.shared_notes import SharedNotes
 from crawlerproject.core.urls.normal import origin_of, split_url
 from crawlerproject.core.utils.recent import Recent
 from crawlerproject.crawling.page_words import PageWords, address_of
 from crawlerproject.features.soft_404 import judging
 from crawlerproject.features.soft_404.judging import MOST_PROSE, SHORT_PROSE, MadeUp
-from crawlerproject.features.soft_404.samples import Sample, has_markup_of, is_like, relative_files, sample_of
+from crawlerproject.features.soft_404.samples import Sample, has_markup_of, is_like, relative_links, sample_of
 
 # An origin may get this many made-up URLs, and one more for each so many of its pages.
 _FIRST_PROBES, _PAGES_PER_PROBE, MOST_PROBES = 4, 100, 45
 # Kept for the pages that are more than odd.
 _SPARE_PROBES = 5
 _WHOLE_SITE = "*"
-_MOST_TRIED_FILES = _ENOUGH_REAL_FILES = 3
+_ENOUGH_REAL_COPIES = 3  # of one place
 # Larger pages are not kept for comparison, which bounds the memory.
 _KEPT_BYTES, _KEPT_PER_PLACE = 96 << 10, 6
 # With its menus. Reading a page's blocks is costly, so its count of words is looked at first.
@@ -60,7 +61,7 @@ class Soft404Detector:
         self._notes = notes  # for each origin, what each place answered
         self._origins: Recent[str, _Origin] = Recent(100)
         self._places: Recent[tuple[str, str], deque[PageWords]] = Recent(200)
-        self._real_files: Recent[tuple[str, str], int] = Recent(200)  # by place
+        self._real_copies: Recent[tuple[str, str], int] = Recent(200)  # by place
         self._by_title: Recent[tuple[str, str | None, int | None], PageWords] = Recent(200)
 
     def see(self, page: PageWords) -> PageWords | None:
@@ -166,21 +167,28 @@ class Soft404Detector:
         origin.undecided.append(page)
         return False
 
-    def files_to_try(self, page: PageWords) -> list[str]:
-        """For a page that is saved although it has a made-up URL's markup: it is real if one of these exists.
+    def links_to_try(self, page: PageWords) -> list[Link]:
+        """For a page that is saved although it has a made-up URL's markup: it is real if one of these is.
 
         A server may send its home page for every path, and then each relative link leads to a further copy.
         """
-        if page.is_start or self._real_files.get(_place_name(page), 0) >= _ENOUGH_REAL_FILES:
+        if page.is_start or self._real_copies.get(_place_name(page), 0) >= _ENOUGH_REAL_COPIES:
             return []
-        for found in self._notes.get(origin_of(page.url)).values():
-            if found and "sample" in found and has_markup_of(page, sample := Sample(*found["sample"])):
-                is_at_home = judging.is_at_home(page, found["folder"])
-                return [] if is_at_home else relative_files(page, sample)[:_MOST_TRIED_FILES]
-        return []
+        found = self._with_markup_of(page)
+        if found is None or judging.is_at_home(page, found["folder"]):
+            return []
+        links = relative_links(page, Sample(*found["sample"]))
+        files = [link for link in links if link.kind == "embed" and link.is_file]
+        pages = [link for link in links if link.kind == "link"]
+        # Styles and scripts come first in a page, and its own pictures last.
+        return [*dict.fromkeys([*files[-2:], *files[:1], *pages[:2]])]
 
-    def note_real_file(self, page: PageWords) -> None:
-        self._real_files[_place_name(page)] = self._real_files.get(_place_name(page), 0) + 1
+    def _with_markup_of(self, page: PageWords) -> dict[str, Any] | None:
+        samples = (one for one in self._notes.get(origin_of(page.url)).values() if one and "sample" in one)
+        return next((found for found in samples if has_markup_of(page, Sample(*found["sample"]))), None)
+
+    def note_real_copy(self, page: PageWords) -> None:
+        self._real_copies[_place_name(page)] = self._real_copies.get(_place_name(page), 0) + 1
 
     def is_like_made_up_url(self, page: PageWords) -> bool:
         """Unlike `is_soft_404`, it does not keep the page to compare it, or to request it again."""

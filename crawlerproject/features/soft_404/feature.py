@@ -3,6 +3,7 @@
 import asyncio
 
 from crawlerproject.core.model.attempt import Attempt
+from crawlerproject.core.model.links import Link
 from crawlerproject.core.model.reasons import SOFT_404_RULE, Reason
 from crawlerproject.core.policy.admission import new_entry
 from crawlerproject.core.policy.shared_notes import SharedNotes
@@ -44,7 +45,7 @@ class Soft404(Feature):
             return Refuse(Reason.SOFT_404) if self._detector.is_like_made_up_url(page) else None
         if await self._ask_site(page, attempt):
             return Requeue()
-        is_soft_404 = self._detector.is_soft_404(page) or await self._lacks_its_files(page, attempt)
+        is_soft_404 = self._detector.is_soft_404(page) or await self._leads_nowhere(page, attempt)
         for entry in self._detector.revealed(page):
             self._frontier.queue.repeat(entry.key, entry.hops)
         return Refuse(Reason.SOFT_404) if is_soft_404 else None
@@ -68,17 +69,27 @@ class Soft404(Feature):
                 self._probing.pop(origin).set()
         return is_wall
 
-    async def _lacks_its_files(self, page: PageWords, attempt: Attempt) -> bool:
-        urls = [url for url in self._detector.files_to_try(page) if self._may_request(url)]
-        for url in urls:
-            response = (await self.crawl.client.fetch(SideRequest(url), attempt)).whole
-            entry = new_entry(url, self._config.url_keys)
-            if not (
-                response and (response.status in (404, 410) or process_response(entry, response).is_page)
-            ):
-                self._detector.note_real_file(page)
+    async def _leads_nowhere(self, page: PageWords, attempt: Attempt) -> bool:
+        # With a login, a link may act.
+        kinds = ("embed",) if self._config.stored.is_logged_in else ("embed", "link")
+        links = self._detector.links_to_try(page)
+        links = [link for link in links if link.kind in kinds and self._may_request(link.url)]
+        for link in links:
+            if not await self._is_missing(link, page, attempt):
+                self._detector.note_real_copy(page)
                 return False
-        return bool(urls)
+        return bool(links)
+
+    async def _is_missing(self, link: Link, page: PageWords, attempt: Attempt) -> bool:
+        """Whether it brings a 404, a page in place of a file, or the linking page once more."""
+        if (response := (await self.crawl.client.fetch(SideRequest(link.url), attempt)).whole) is None:
+            return False
+        entry = new_entry(link.url, self._config.url_keys)
+        analysis = process_response(entry, response)
+        if not analysis.is_page or link.kind == "embed":
+            return analysis.is_page or response.status in (404, 410)
+        parsed = await self.crawl.parser.page_of(response, analysis)
+        return parsed is not None and [*parsed.blocks()] == [*page.parsed.blocks()]
 
     def _may_request(self, url: str) -> bool:
         entry = new_entry(url, self._config.url_keys)

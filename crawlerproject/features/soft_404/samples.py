@@ -77,13 +77,12 @@ def has_markup_of(page: PageWords, sample: Sample) -> bool:
     return page.says_not_found or not has_extras_of_its_own(page, Extras(*sample.extras))
 
 
-def relative_files(page: PageWords, sample: Sample) -> list[str]:
-    """For a page with the sample's markup: the files that it takes from another place."""
+def relative_links(page: PageWords, sample: Sample) -> list[Link]:
+    """For a page with the sample's markup: its links and files that lead elsewhere."""
     known = set().union(*sample.targets)
-    embeds = (link for link in page.parsed.links if link.kind == "embed" and link.is_file and link.valid)
-    spelled = ((link.url, _spellings(link, page.url)) for link in embeds)
+    spelled = ((link, _spellings(link, page.url)) for link in page.parsed.links if link.valid)
     return [
-        url for url, spellings in spelled if len(spellings) > 1 and known.isdisjoint(hashes(spellings[:1]))
+        link for link, spellings in spelled if len(spellings) > 1 and known.isdisjoint(hashes(spellings[:1]))
     ]
 
 

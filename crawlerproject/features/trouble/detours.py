@@ -91,10 +91,12 @@ class Detours:
             record["is_anywhere"] = "due" in record and (record["is_anywhere"] or record["place"] != place)
             record.update(place=place, due=wall.name)
 
-    def wall_due(self, source: Entry, target: str) -> Wall | None:
-        record = self._sources.newest(source.key)
-        is_due = "due" in record and (record["is_anywhere"] or record["place"] == _place_of(target))
-        return Wall[record["due"]] if is_due else None
+    def wall_due(self, source: Entry, target: str | None = None) -> Wall | None:
+        """With the `target` to which the source now redirects, only if that is the same place."""
+        if "due" not in (record := self._sources.newest(source.key)):
+            return None
+        is_same = target is None or record["is_anywhere"] or record["place"] == _place_of(target)
+        return Wall[record["due"]] if is_same else None
 
     def note_failed(self, source: Entry) -> None:
         """A retry then follows the redirect anew."""

@@ -21,6 +21,7 @@ from crawlerproject.crawling.workspace import Workspace
 from crawlerproject.features.trouble.candidate import Candidate, folder_or_script_of
 from crawlerproject.features.trouble.detours import Detours, Sources, target_of
 from crawlerproject.features.trouble.doubts import Doubts, describe_doubts
+from crawlerproject.features.trouble.entrances import Entrances
 from crawlerproject.features.trouble.link_texts import LinkTexts
 from crawlerproject.features.trouble.met_walls import MetWalls
 from crawlerproject.features.trouble.surroundings import Surroundings
@@ -67,9 +68,20 @@ class Walls(Feature):
         self._inspector = workspace.frontier.inspector
         self._origins: Recent[str, _Origin] = Recent(50)
         self._links, self._detours = LinkTexts(workspace), Detours(workspace.config, workspace.frontier)
+        self._entrances = Entrances(workspace.config, workspace.frontier)
         self._first_looks: Recent[str, bool] = Recent(10_000)  # the keys of URLs that get a second
         self._doubts, state = Doubts(workspace), workspace.frontier.state
         self._met, self._skipped = MetWalls(state, "wall:"), MetWalls(state, "skipped_wall:")
+
+    async def before_request(self, attempt: Attempt) -> Verdict:
+        """A URL that has led to a wall, and that must not be sent again, fails without a request."""
+        entry = attempt.entry
+        if not (entry.flags & Flag.REPEATED and self._config.stored.is_logged_in):
+            return None
+        if (wall := self._detours.wall_due(entry)) is None or self._may_repeat(wall):
+            return None
+        self._detours.note_failed(entry)
+        return Refuse(self._reason_for(wall))
 
     async def on_response(self, attempt: Attempt) -> Verdict:
         if attempt.wall_reason:
@@ -80,6 +92,7 @@ class Walls(Feature):
             return verdict
         if attempt.page is None:
             return None
+        self._entrances.note_page(attempt)
         if attempt.previous and attempt.previous.digest:
             verdict = self._judge_again(attempt.entry, attempt.page)
         else:
@@ -126,6 +139,7 @@ class Walls(Feature):
 
     def _judge_redirect(self, attempt: Attempt, target: str) -> Verdict:
         entry, detours = attempt.entry, self._detours
+        self._entrances.note_redirect(attempt, target)
         wall = detours.wall_due(entry, target)
         if wall is None and (sources := detours.sources_via(attempt, target)):
             if parsed := detours.page_at(target):
@@ -149,8 +163,6 @@ class Walls(Feature):
             return None
         page = PageWords(entry, parsed)
         walls = self._mark_sources(sources, parsed, entry.url, entry)
-        if not all(map(self._may_repeat, walls.values())):
-            return Refuse(self._reason_for(next(iter(walls.values()))))
         # At its own address, a login page is real.
         own = (
             wall for url, wall in walls.items() if wall is not Wall.LOGIN or carries_way_back(entry.url, url)
@@ -169,7 +181,7 @@ class Walls(Feature):
             if wall := self._wall_behind(source, parsed, target):
                 walls[source.url] = wall
                 self._detours.mark(source.key, sources[source.key], wall)
-                if source.key != current.key and self._may_repeat(wall):
+                if source.key != current.key:
                     self._queue.repeat(source.key, source.hops)
         return walls
 

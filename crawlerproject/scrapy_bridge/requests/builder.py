@@ -96,9 +96,7 @@ class RequestBuilder:
         request = Request(url, headers=headers, meta=meta, priority=entry.priority, dont_filter=True)
         if is_withheld := bool(entry.flags & Flag.WITHOUT_LOGIN):
             self.add_preferences(request)
-        context = self.prepare(request, on_exchange, claim, with_login=not is_withheld)
-        if not (entry.hops or entry.flags & Flag.START):
-            context.leads_back = partial(self._redirects.leads_back, entry)
+        self.prepare(request, on_exchange, claim, with_login=not is_withheld)
         return request
 
     def add_preferences(self, request: Request) -> None:
@@ -148,6 +146,8 @@ class RequestBuilder:
             ca_bundle=self._ca_bundle,
             wants_certificate=self._workspace.spider is not None,
         )
+        if not (claim and claim.entry.flags & Flag.START):
+            context.leads_back = partial(self._redirects.leads_back, request.url)
         if claim is not None:
             context.unfinished, context.key = self._unfinished, claim.entry.key
             if claim.paced:
@@ -194,6 +194,7 @@ class RequestBuilder:
             on_exchange(exchange)
 
         context = self.prepare(request, notice_login, claim)
+        context.leads_back = None
         if claim is None:
             self.pace(request, None)
         if request.meta.get("dont_merge_cookies"):

@@ -105,7 +105,7 @@ def test_a_start_url_that_moves_leaves_its_headers_behind_and_says_so(serve, cra
         ("lang=de", "/", False),
         (f"session={'x' * 200}", "/", False),
         (f"session={'x' * 32}", "/", True),
-        ("agreed=yes", "/", True),
+        ("terms=v3", "/", True),
         ("lang=de", "/new", True),
     ],
 )
@@ -113,13 +113,22 @@ def test_a_link_that_switches_a_setting_and_leads_back_leaves_no_cookie(
     serve, crawl, cookie, target, is_kept
 ):
     site = serve({
-        "/": Reply(page("/switch", "/a"), headers={"Set-Cookie": "session=first"}),
-        "/switch": Reply(status=302, headers={"Location": target, "Set-Cookie": cookie}),
+        "/": Reply(page("/language", "/a"), headers={"Set-Cookie": "session=first"}),
+        "/language": Reply(status=302, headers={"Location": target, "Set-Cookie": cookie}),
         "/a": page("/b", title="A"),
         "*": page(title="B"),
     })  # fmt: skip
     crawl(site.url(), per_host=1)
     assert (cookie in sent(site, "Cookie")["/b"]) == is_kept
+
+
+def test_a_start_page_is_fetched_again_after_its_way_in(serve, crawl):
+    site = serve({
+        "/": lambda hit: page("/a", "/in") if "age" in hit.headers.get("Cookie", "") else page("/in"),
+        "/in": Reply(status=302, headers={"Location": "/", "Set-Cookie": "age=18"}),
+        "/a": page(title="A"),
+    })  # fmt: skip
+    assert crawl(site.url()).urls(site)["/a"]["outcome"] == "done"
 
 
 def test_cookies_live_on_in_the_folder_until_a_header_takes_their_place(serve, crawl, tmp_path):

@@ -83,6 +83,23 @@ def test_a_redirect_to_the_login_fails_in_each_run_until_it_has_gone(serve, craw
     assert crawl(retry_failed=True).stdout.startswith("Finished")
 
 
+def test_with_a_login_a_url_that_leads_to_a_captcha_fails_without_being_sent_again(serve, crawl):
+    check = "/tarkistus?r=/juttu/3"
+    case = stand_ins.behind(check, stand_ins.bare("Hetki", "Todista.<img src=/captcha.png>"), "wall")
+    site, login = serve(case.all_routes()), {"headers": "Authorization: Bearer 0123456789abcdef"}
+    rows = crawl(site.url(), **login).urls(site)
+    assert (rows["/juttu/3"]["outcome"], rows[check]["outcome"]) == ("failed", "skipped")
+    assert site.paths.count("/juttu/3") == 1
+    assert crawl(retry_failed=True, **login).stdout.startswith("Incomplete")
+
+
+def test_a_refresh_keeps_the_text_of_a_page_that_now_redirects_for_the_time_being(serve, crawl):
+    site = serve(stand_ins.among_articles(None, ()).all_routes())
+    crawl(site.url(), outputs="content", text="all")
+    site.routes |= {"/juttu/3": redirect("/tauko"), "/tauko": stand_ins.bare("Wartung", "Bald wieder da.")}
+    assert "/juttu/3" in crawl(refresh=True, retry_wait="0.1s").documents(site)
+
+
 def test_a_refresh_knows_a_wall_again(serve, crawl):
     site = serve(stand_ins.among_articles(stand_ins.bare("Wartung", "Bald wieder da.")).all_routes())
     crawl(site.url(), retry_wait="0.1s")
@@ -113,3 +130,13 @@ def test_a_wall_right_after_the_start_page_is_noticed_and_gets_one_made_up_url(s
     site.begin_at(3, "unknown page")
     crawl(site.url(), patience=0, per_host=1, status=1)
     assert len([hit for hit in site.troubled_hits if hit.path not in site.routes]) == 1
+
+
+def test_a_script_that_answers_every_path_below_it_does_not_breed_through_its_pictures(serve, crawl):
+    def news(hit):
+        text = f"Made in {len(site.paths)} ms.<img src=img/logo.png><link rel=stylesheet href=css/a.css>"
+        return page("about.php", text=text) if hit.path.startswith("/news.php") else stand_ins.MISSING
+
+    site = serve({"/": page("/news.php/2020/"), "*": news})
+    crawl(site.url(), junk="keep")
+    assert len(site.paths) <= 8
