@@ -176,9 +176,12 @@ class Walls(Feature):
         self, sources: Sources, parsed: ParsedPage, target: str, current: Entry
     ) -> dict[str, Wall]:
         """Those for which the page is a wall are asked again. Returns that wall by their URLs."""
-        walls = {}
-        for source in (row.entry for row in self._inspector.lookup_many(sources)):
-            if wall := self._wall_behind(source, parsed, target):
+        entries = [row.entry for row in self._inspector.lookup_many(sources)]
+        found, walls = [self._wall_behind(source, parsed, target) for source in entries], {}
+        # The page is then skipped, and so is missing for all. Only a login page is also the target of forms.
+        common = next((wall for wall in found if wall not in (None, Wall.LOGIN)), None)
+        for source, own in zip(entries, found, strict=True):
+            if wall := own or common:
                 walls[source.url] = wall
                 self._detours.mark(source.key, sources[source.key], wall)
                 if source.key != current.key:
