@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from urllib.parse import parse_qsl, unquote
 
@@ -27,6 +28,13 @@ Block = tuple[str, ...]
 
 def words_in(text: str) -> Block:
     return tuple(_WORD.findall(text.casefold()))
+
+
+def without_phrases(block: Block, phrases: Iterable[Block]) -> Block:
+    text = f" {' '.join(block)} "
+    for phrase in filter(None, phrases):
+        text = text.replace(f" {' '.join(phrase)} ", " ")
+    return tuple(text.split())
 
 
 def _steady_words(text: str) -> Block:

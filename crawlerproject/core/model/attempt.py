@@ -80,6 +80,12 @@ class Attempt:
     notes: dict[str, str] = field(default_factory=dict)  # for the frontier, such as a parsed robots.txt
 
     @property
+    def redirect_target(self) -> str | None:
+        """Of an HTTP redirect or a refresh."""
+        links = self.links.links if self.links else ()
+        return next((link.url for link in links if link.kind == "redirect" and link.valid), None)
+
+    @property
     def page(self) -> ParsedPage | None:
         """Its `links`, if they are those of a page that was parsed."""
         return self.links if isinstance(self.links, ParsedPage) else None

@@ -8,6 +8,8 @@ from crawlerproject.core.utils.spool import Spool
 # Before a page's URL, it names the archived markup that a browser made of the page, in UTF-8.
 RENDERED_PREFIX = "urn:rendered:"
 
+PERMANENT_REDIRECTS = (301, 308)
+
 
 @dataclass(slots=True)
 class Exchange:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from crawlerproject.core.model.attempt import FinishedAttempt
 from crawlerproject.core.model.entry import Entry, State
+from crawlerproject.core.model.exchange import PERMANENT_REDIRECTS
 from crawlerproject.core.model.page import Document
 from crawlerproject.core.storage.database import Database
 from crawlerproject.core.storage.names import document_name
@@ -93,7 +94,7 @@ class ContentSink(Sink):
             return Written({"docs": old.has_text})
         has_body = analysis.is_page or (analysis.has_content and attempt.state == State.DONE)
         # A temporary redirect may lead to a wall.
-        is_permanent = attempt.response is not None and attempt.response.status in (301, 308)
+        is_permanent = attempt.response is not None and attempt.response.status in PERMANENT_REDIRECTS
         has_moved = is_permanent and analysis.redirect is not None and attempt.previous is not None
         if old is not None and (has_body or has_moved or attempt.retracts):
             # The page is still there and has no text now. One that is gone keeps its last text.

@@ -1,6 +1,7 @@
 """What the text of a link shows of whether it only brings a file."""
 
 import re
+from functools import lru_cache
 
 from crawlerproject.core.urls.commands import words_of
 from crawlerproject.core.urls.media import is_file_suffix, suffix_of
@@ -12,6 +13,7 @@ _DOWNLOAD = re.compile(
 _SIZE = re.compile(r"\d\s?(?:[kKMGT]i?[Bo]|[КМГТ]Б)(?![A-Za-z])")
 
 
+@lru_cache(maxsize=1024)  # menus repeat their texts on every page
 def says_only_download(text: str) -> bool:
     """Apart from a file's name, format and size. Any other word may tell what is to become of the file."""
     rest = (word for word in _SIZE.sub("", text).split() if not names_file(word.strip("?'\"();")))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from crawlerproject.core.model.exchange import PERMANENT_REDIRECTS
 from crawlerproject.core.model.reasons import Reason, code_of
 from crawlerproject.core.urls.normal import split_url
 from crawlerproject.crawling.page_words import PageWords, words_in
@@ -16,7 +17,6 @@ RECEIPT = "receipt:"
 NOTICE = f"{RECEIPT}page:"  # one that is a short page
 LONGEST_NOTICE = 300  # characters of prose
 _STEADY_SHARE = 0.75
-PERMANENT = (301, 308)
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -59,7 +59,7 @@ def is_like_pages(url: str, shape: Shape, tried: Iterable[Tried]) -> bool:
 def has_moved(status: int, page_url: str, target: str, tried: Iterable[Tried]) -> bool:
     """Whether a redirect is that of an old or short address: permanent, and to a place of its own."""
     is_own = not returns_to(page_url, target) and all(one.target != target for one in tried)
-    return status in PERMANENT and is_own
+    return status in PERMANENT_REDIRECTS and is_own
 
 
 def is_respelling(url: str, target: str) -> bool:

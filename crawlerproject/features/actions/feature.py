@@ -138,7 +138,7 @@ class ActionGuard(Feature):
         self._logouts.note_answered(entry)
         if trial is None or response is None or response.status >= 500:
             return None
-        target = next((link.url for link in links if link.kind == "redirect" and link.valid), None)
+        target = attempt.redirect_target
         shape, tried = None, self._tried(entry.url)
         has_moved = target is not None and evidence.has_moved(response.status, trial.page_url, target, tried)
         has_no_page = response.status in _NO_CONTENT or (

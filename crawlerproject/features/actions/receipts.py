@@ -9,7 +9,7 @@ from crawlerproject.core.model.exchange import Exchange
 from crawlerproject.core.model.links import Link
 from crawlerproject.core.urls.normal import split_url
 from crawlerproject.core.utils.writing import may_be_glued
-from crawlerproject.crawling.page_words import Block, PageWords, words_in
+from crawlerproject.crawling.page_words import PageWords, without_phrases, words_in
 from crawlerproject.features.actions.evidence import LONGEST_NOTICE, NOTICE, RECEIPT, PageLinks, names_of_item
 from crawlerproject.features.actions.shapes import Shape
 
@@ -44,18 +44,11 @@ def receipt_in(page: PageWords, page_url: str, page_links: PageLinks, shape: Sha
         return None  # it asks before it acts
     if _says_what_was_promised(page, page_links.get(page.url, "")):
         return None
-    names = [" ".join(words_in(name)) for name in names_of_item(page.url, page_url, shape, page_links)]
-    texts = (_without(names, block) for block in page.blocks)
-    blocks = [[word for word in text.split() if word not in page.url_words] for text in texts]
+    # A receipt may name its item, as its list does.
+    names = [*map(words_in, names_of_item(page.url, page_url, shape, page_links))]
+    unnamed = (without_phrases(block, names) for block in page.blocks)
+    blocks = [[word for word in block if word not in page.url_words] for block in unnamed]
     return _name(NOTICE, ascii((page.heading, blocks, media_of(parsed), parsed.inlays)).encode())
-
-
-def _without(names: list[str], block: Block) -> str:
-    """A receipt may name its item, as its list does."""
-    text = f" {' '.join(block)} "
-    for name in filter(None, names):
-        text = text.replace(f" {name} ", " ")
-    return text
 
 
 def _says_what_was_promised(page: PageWords, label: str) -> bool:

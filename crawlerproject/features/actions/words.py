@@ -5,6 +5,7 @@ from itertools import islice
 
 from crawlerproject.core.model.attempt import Attempt
 from crawlerproject.core.model.entry import Claim, Entry, Flag, State
+from crawlerproject.core.model.exchange import PERMANENT_REDIRECTS
 from crawlerproject.core.model.page import ParsedPage
 from crawlerproject.core.model.reasons import NEEDS_CERTIFICATE, Reason, held_as_action, junk_rule_of
 from crawlerproject.core.policy.actions import command_in
@@ -96,7 +97,7 @@ class WordGuard(Feature):
         if analysis.redirect is None:
             is_page = visitor.is_content(entry.url, response.status, attempt.page)
         else:
-            has_moved = response.status in evidence.PERMANENT
+            has_moved = response.status in PERMANENT_REDIRECTS
             is_page = has_moved or await self._leads_on(analysis.redirect.url, attempt)
         may_have_acted = response.status < 400 and not self._shapes.newest(str(shape)).get("is_checked")
         has_acted = may_have_acted and await self._has_vanished(entry, shape, attempt)

@@ -54,15 +54,18 @@ class Counts:
             return
         terms = frozenset(term for _, term in address.terms())
         self._lines[terms] = ours
-        shown = Counter(map(int, _NUMBER.findall("\n".join(blocks))))
-        own = {formula for formula, numbers in ours.items() if not _follows(numbers, len(terms), shown)}
-        for term in terms:
-            theirs = self._lines.get(others := terms - {term}) or {}
-            for formula in own & theirs.keys():
-                if ours[formula] != theirs[formula]:
-                    moves = self._moves.setdefault((address.family, formula), _Moves())
-                    if len(moves.unlike_a_count) < _LEAST_FILTERS:
-                        moves.add(term, others, has_risen=ours[formula] > theirs[formula])
+        changes = [
+            (term, formula, before)
+            for term in terms
+            for formula, before in (self._lines.get(terms - {term}) or {}).items()
+            if ours.get(formula, before) != before
+        ]
+        shown = Counter(map(int, _NUMBER.findall("\n".join(blocks)) if changes else ()))
+        for term, formula, before in changes:
+            if not _follows(ours[formula], len(terms), shown):
+                moves = self._moves.setdefault((address.family, formula), _Moves())
+                if len(moves.unlike_a_count) < _LEAST_FILTERS:
+                    moves.add(term, terms - {term}, has_risen=ours[formula] > before)
 
     def is_own_number(self, address: Address, line: Sequence[str]) -> bool:
         moves = self._moves.get((address.family, formula_of(line)))

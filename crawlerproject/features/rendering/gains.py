@@ -8,6 +8,7 @@ from itertools import islice
 
 from crawlerproject.core.extract.script_signs import SHORT_TEXT, sentences_in, writes_content
 from crawlerproject.core.model.page import ParsedPage
+from crawlerproject.crawling.page_words import without_phrases
 from crawlerproject.features.rendering.triggers import leads_of_requests
 
 Words = tuple[str, ...]
@@ -68,11 +69,9 @@ def without_dates(text: list[Words], dates: Iterable[str]) -> list[Words]:
 
 def without_echoes(text: list[Words], echoes: Iterable[str]) -> list[Words]:
     """Without the page's own title or URL, which breadcrumbs and a "cite as" repeat."""
-    runs = sorted((" ".join(_WORD.findall(echo.lower())) for echo in echoes), key=len, reverse=True)
-    blocks = [f" {' '.join(block)} " for block in text]
-    for run in filter(None, runs):
-        blocks = [block.replace(f" {run} ", " ") for block in blocks]
-    return [words for block in blocks if (words := tuple(block.split()))]
+    phrases = [tuple(_WORD.findall(echo.lower())) for echo in echoes]
+    phrases.sort(key=lambda phrase: len(" ".join(phrase)), reverse=True)
+    return [words for block in text if (words := without_phrases(block, phrases))]
 
 
 def needs_second_visit(

@@ -22,13 +22,6 @@ _TEMPORARY = (302, 303, 307)
 _MOST_PAGES, _MOST_SOURCES = 200, 200
 
 
-def target_of(attempt: Attempt) -> str | None:
-    """Of an HTTP redirect or a refresh."""
-    links = attempt.links.links if attempt.links else ()
-    target = next((link.url for link in links if link.kind == "redirect" and link.valid), None)
-    return None if target == attempt.entry.url else target
-
-
 def _place_of(url: str) -> str:
     """A wall's query may be another each time."""
     return url.partition("?")[0]

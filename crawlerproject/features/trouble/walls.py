@@ -19,7 +19,7 @@ from crawlerproject.crawling.page_words import PageWords, carries_way_back, name
 from crawlerproject.crawling.parts import Crawl
 from crawlerproject.crawling.workspace import Workspace
 from crawlerproject.features.trouble.candidate import Candidate, folder_or_script_of
-from crawlerproject.features.trouble.detours import Detours, Sources, target_of
+from crawlerproject.features.trouble.detours import Detours, Sources
 from crawlerproject.features.trouble.doubts import Doubts, describe_doubts
 from crawlerproject.features.trouble.entrances import Entrances
 from crawlerproject.features.trouble.link_texts import LinkTexts
@@ -88,7 +88,8 @@ class Walls(Feature):
             return Refuse(attempt.wall_reason)
         if not self._is_judged(attempt):
             return None
-        if (target := target_of(attempt)) and (verdict := self._judge_redirect(attempt, target)):
+        target = attempt.redirect_target
+        if target and target != attempt.entry.url and (verdict := self._judge_redirect(attempt, target)):
             return verdict
         if attempt.page is None:
             return None
